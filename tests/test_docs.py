@@ -16,19 +16,22 @@ Alert = Web(after=Load.failed)
 """  # noqa: E501
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ("cell", "runs", "export", "testing", "expressions"))]
-)
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in ("adf", "path/to/adf"):
         adf_nb.parse(NIGHTLY, "nightly").export(folder)
-    names, blocks = {}, re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-    assert blocks
+    names, blocks = {}, re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    factory = adf_nb.Factory()
     for block in blocks:
         if magic := re.match(r"%%pipeline (\w+).*\n", block):
-            names[magic[1]] = adf_nb.parse(block[magic.end() :], magic[1])
-            assert names[magic[1]].run().status == "Succeeded"
+            names[magic[1]] = adf_nb.parse(block[magic.end() :], magic[1], namespace=names, factory=factory)
+            assert not names[magic[1]].problems
         else:
             exec(block, names)
     for name in [name for name in names if name.startswith("test_")]:

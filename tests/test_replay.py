@@ -164,3 +164,9 @@ def test_only_the_call_whose_child_run_is_given_is_entered(output):
 def test_a_failure_that_outlasted_the_timeout_keeps_its_message():
     run = parse("A = Web(timeout='10m')").run(Scenario.from_activity_runs([row("A", "Failed", took=603)]))
     assert (run["A"].error.message, run.disagreements) == ("gateway down", [])
+
+
+def test_reset_in_the_lab_keeps_what_the_pipeline_lacks():
+    lab = parse(DO_IF_ELSE).lab(Scenario.from_activity_runs([row("Load", "Failed"), row("Gone", "Failed", at=2)]))
+    lab._act({"action": "reset"})
+    assert "Gone is in ADF's run, but not in this pipeline." in repr(lab)

@@ -56,3 +56,9 @@ def test_a_scenario_that_is_shown_or_saved_has_none():
         parameters={"key": "hunter2"}, outputs={"Get": {"k": "hunter2"}}, fail={"Get": Fault(output="hunter2")}
     )
     assert without_secrets(scenario, Program(parse(SETTING, namespace={})._definition)) == Scenario(fail=["Get"])
+
+
+def test_a_secure_string_is_unwrapped_in_any_letter_case():
+    text = 'key = Parameter(type="securestring")\nn = Variable(0)\nSetVariable(n, "@length(pipeline().parameters.key)")'
+    for spelling in ("SecureString", "securestring"):
+        assert parse(text).run(parameters={"key": {"type": spelling, "value": "hunter2"}}).variables == {"n": 7}

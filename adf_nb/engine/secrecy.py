@@ -22,7 +22,7 @@ _SOUGHT = 100
 """This many secrets are looked for inside other text. Any more are masked where they are a whole value."""
 
 
-def _is_secure_string(value: Any) -> bool:
+def is_secure_string(value: Any) -> bool:
     return isinstance(value, dict) and str(value.get("type")).lower() == "securestring" and "value" in value
 
 
@@ -51,14 +51,14 @@ class Secrets:
             return [self.mask(item) for item in value]
         if isinstance(value, dict):
             fields = {key: self.mask(item) for key, item in value.items()} | (
-                {"value": MASK} if _is_secure_string(value) else {}
+                {"value": MASK} if is_secure_string(value) else {}
             )
             return Partial(fields) if isinstance(value, Partial) else fields
         return value
 
 
 def secure_strings_in(value: Any) -> Iterator[Any]:
-    if _is_secure_string(value):
+    if is_secure_string(value):
         yield value["value"]
     elif isinstance(value, dict):
         for item in value.values():

@@ -85,7 +85,9 @@ class Lookout:
     def _outputs_read(self, frame: Frame) -> list[Any]:
         """Of calls only the return value, since each has a run id of its own."""
         return [
-            record.output.get("pipelineReturnValue") if record.inner and type(record.output) is dict else record.output
+            record.output.get("pipelineReturnValue")
+            if record.inner and isinstance(record.output, dict)
+            else record.output
             for record in frame.records
             if record and record.step in self.influence.sources
         ]

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_OID, uuid5
 from adf_nb.engine.assumptions import RULINGS, Assumption
 from adf_nb.engine.clock import SECOND, Clock, to_time
 from adf_nb.engine.script import Script
-from adf_nb.engine.secrecy import Secrets, secret_places, secure_strings_in
+from adf_nb.engine.secrecy import Secrets, is_secure_string, secret_places, secure_strings_in
 from adf_nb.expressions import Partial, Unknown, find_key, type_name
 from adf_nb.expressions.syntax import is_dynamic, unwrap
 from adf_nb.expressions.timestamps import Timestamp, ticks_of
@@ -193,8 +193,7 @@ def parameters_for(definition: Definition, given: Mapping[str, Any], from_parent
             value = _default(definition, name, declaration)
         else:
             value = Unknown(f"pipeline().parameters.{name}")
-        is_secure = isinstance(value, dict) and value.get("type") == "SecureString"
-        parameters[name] = value.get("value") if is_secure else value
+        parameters[name] = value["value"] if is_secure_string(value) else value
     return parameters
 
 

@@ -183,13 +183,14 @@ class Scenario(_Keywords):
         write_json({Path(path): document}, overwrite)
 
     def restricted_to(self, program: Program) -> "Scenario":
-        """Without the activities and parameters that the program does not have."""
-        by_name = {
-            key: getattr(self, key) for key in ("fail", "outputs", "durations", "branches", "iterations", "observed")
-        }
+        """Without the activities and parameters that the program does not have, but for those of a replayed run."""
         kept = {
-            key: {name: value for name, value in values.items() if name == "*" or program.matches(name)}
-            for key, values in by_name.items()
+            key: {
+                name: value
+                for name, value in getattr(self, key).items()
+                if name == "*" or name in self.observed or program.matches(name)
+            }
+            for key in ("fail", "outputs", "durations", "branches", "iterations")
         }
         parameters = {name: value for name, value in self.parameters.items() if find_key(program.root.parameters, name)}
         return self.replace(parameters=parameters, **kept)

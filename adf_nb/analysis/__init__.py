@@ -1,0 +1,1 @@
+"""Every failure at once: exact outcomes, findings, fixes and exercises."""
