@@ -77,7 +77,7 @@ def up_to(program: Program, breakpoint: str | None) -> Program:
 def toward_breakpoint(program: Program, step: Step) -> tuple[Scope, str] | None:
     """The branch that an unknown test is to take so that the breakpoint is reached, and the reason."""
     branch = program.branch_to_breakpoint(step) if isinstance(program, CutProgram) else None
-    return branch and (branch, "it leads to the breakpoint")
+    return (branch, "it leads to the breakpoint") if branch else None
 
 
 def why_left_out(program: Program, step: Step, subject: str) -> str:
