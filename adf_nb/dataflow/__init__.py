@@ -1,1 +1,26 @@
-"""Rows into tables."""
+"""Rows into tables. DuckDB and psycopg are imported when a flow first runs."""
+
+from collections.abc import Callable
+from threading import Event
+
+from adf_nb.dataflow.control import CANCELLED, Control, FlowError, FlowResult, Outage, Progress
+from adf_nb.model.data_flow import DataFlow
+
+__all__ = ["CANCELLED", "FlowError", "FlowResult", "Outage", "Progress", "run_flow"]
+
+
+def run_flow(
+    flow: DataFlow,
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    cancel: Event | None = None,
+    outage: Outage | None = None,
+) -> FlowResult:
+    """Run a flow whose expressions are resolved, and wait for it. A failure is in the result, and is not raised.
+
+    `progress` is called on this thread. Setting `cancel`, from any thread, stops the flow and undoes what it has
+    not committed.
+    """
+    from adf_nb.dataflow.execution import Execution
+
+    return Execution(flow, Control(progress, cancel or Event()), outage).result()
