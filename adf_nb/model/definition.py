@@ -1,15 +1,17 @@
 """A pipeline's definition, and the graph of steps that everything else works on."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from adf_nb.expressions import Evaluator, Reads, Unknown, compile_fields, compile_value, find_key, reads_of, to_text
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import Activity, Declaration, PipelineResource, Policy, TypeProperties, is_true
+from adf_nb.model.dataset import Dataset
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
 from adf_nb.model.values import declared_type
 
@@ -49,6 +51,10 @@ class Origin:
     """The activities that we made up, because the pasted ones refer to them."""
     placeholders: frozenset[str] = frozenset()
     """The strings in it that ARM or Terraform would replace, with values that we do not have."""
+    path: Path | None = None
+    """The file on disk, which may be a zip or a notebook."""
+    read: Callable[[], bytes] | None = field(default=None, repr=False, compare=False)
+    """Reads its JSON file again, to find the line of an activity."""
 
 
 @dataclass(eq=False)
@@ -59,6 +65,8 @@ class Catalog:
     """By name, in lower case."""
     name: str | None = None
     global_parameters: dict[str, Any] = field(default_factory=dict)
+    datasets: dict[str, Dataset] = field(default_factory=dict)
+    """By name, in lower case."""
 
     def add(self, definition: "Definition") -> None:
         self.definitions[definition.name.lower()] = definition
