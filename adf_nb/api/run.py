@@ -1,7 +1,7 @@
 """A run, and the reason for its verdict."""
 
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adf_nb.engine.activity_runs import ActivityError, ActivityRun
 from adf_nb.engine.assumptions import Assumption
@@ -17,6 +17,9 @@ from adf_nb.model.definition import Step
 from adf_nb.model.durations import in_words
 from adf_nb.model.scenario import Scenario
 from adf_nb.model.status import Status
+
+if TYPE_CHECKING:
+    from adf_nb.engine.mail import Mail
 
 
 class Why:
@@ -51,6 +54,7 @@ class Run:
         self._rows: list[ActivityRun] = []
         self._last: dict[Step, Record] = {}
         self._indexed = 0
+        self._mails: list[Mail] = []
 
     @property
     def pipeline(self) -> str:
@@ -102,6 +106,20 @@ class Run:
         """Every attempt and iteration in order of starting, skipped ones and those of children too."""
         self._rows.extend(map(ActivityRun, self._world.records[len(self._rows) :]))
         return self._rows
+
+    @property
+    def errors(self) -> list[ActivityRun]:
+        """The trace: every attempt that failed for a reason of its own, handled or not, in order of ending."""
+        failed = [r for r in self._world.records if r.error and r.end is not None and not r.fails_within]
+        return [ActivityRun(record) for record in sorted(failed, key=lambda record: record.end or 0)]
+
+    @property
+    def outbox(self) -> "list[Mail]":
+        """The mails that error policies wrote."""
+        from adf_nb.engine.mail import Mail
+
+        self._mails.extend(map(Mail.of, self._world.outbox[len(self._mails) :]))
+        return self._mails
 
     def why(self) -> Why:
         return Why(self._simulation)

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from adf_nb.engine.clock import to_timedelta
-from adf_nb.engine.secrecy import MASK
 from adf_nb.engine.state import Record
 from adf_nb.model.adf import is_true
+from adf_nb.model.passwords import MASK
 from adf_nb.model.status import Status
 
 

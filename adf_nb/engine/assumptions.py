@@ -32,7 +32,8 @@ class Assumption(str):
     """A sentence that says what was assumed.
 
     `kind` is `branch`, `iterations`, `duration`, `child`, `stub`, `shortcut` (passes of an Until that were not
-    simulated), `rule`, `unreached` (a fault that had no effect) or `unused` (a choice that had none).
+    simulated), `rule`, `unreached` (a fault that had no effect), `unused` (a choice that had none), `on error` (a
+    pipeline that an error policy did not execute) or `real work`.
     `rule` is the number of the ruling, for that kind.
     """
 

@@ -1,8 +1,8 @@
 """The virtual clock and its queue of events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import timedelta
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 from typing import Generic, TypeVar
 
 SECOND = 1_000_000
@@ -26,6 +26,7 @@ class Clock(Generic[T]):
         self.now = 0
         self.times: list[int] = []
         self._waves: dict[int, list[tuple[Callable[[T], object], T]]] = {}
+        self._wave: list[tuple[Callable[[T], object], T]] = []
 
     def after(self, delay: int, action: Callable[[T], object], subject: T) -> None:
         time = self.now + delay
@@ -38,10 +39,18 @@ class Clock(Generic[T]):
     def step(self) -> list[tuple[Callable[[T], object], T]]:
         """Carry out the earliest wave of events and return it. What it schedules with no delay is the next wave."""
         self.now = heappop(self.times)
-        wave = self._waves.pop(self.now)
+        self._wave = wave = self._waves.pop(self.now)
         for action, subject in wave:
             action(subject)
         return wave
+
+    def drop(self, subjects: Container[T]) -> None:
+        """Call off the events of these subjects, even those in the wave that is under way."""
+        self._wave[:] = [(id if subject in subjects else action, subject) for action, subject in self._wave]
+        kept = {time: [event for event in wave if event[1] not in subjects] for time, wave in self._waves.items()}
+        self._waves = {time: wave for time, wave in kept.items() if wave}
+        self.times[:] = self._waves
+        heapify(self.times)
 
     def stop(self) -> None:
         self.times.clear()

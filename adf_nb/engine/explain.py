@@ -15,6 +15,7 @@ from adf_nb.wording import counted, listing
 
 _MOST = 4
 """How many of one kind of thing are spelt out."""
+_POLICY = "This is an error policy, and not ADF's leaf rule."
 
 Tone = Literal["rule", "cause", "hidden", "note"]
 
@@ -83,10 +84,14 @@ class _Writer:
         status, frame = self.simulation.status, self.simulation.frame
         if status is FAILED:
             self.failed(frame, "the run", 0)
+        elif status is SUCCEEDED and frame.run.definition.on_error:
+            self.succeeded_by_policy(frame)
         elif status is SUCCEEDED:
             self.succeeded(frame)
         elif status is CANCELLED:
             self.say("The run was cancelled, so no failure path ran and the leaf rule was not applied.")
+        elif frame.run.definition.on_error:
+            self.say("The run is still under way. Its error policy, which is not ADF's, will decide how it ends.")
         else:
             self.say("The run is still under way. The leaf rule is applied when every activity has ended.")
         if status in (FAILED, SUCCEEDED):
@@ -94,12 +99,23 @@ class _Writer:
         for record in list(self.world.recovered.values())[:_MOST]:
             failures = counted(record.attempt - 1, "failed attempt")
             self.say(f"{record.step.name} succeeded after {failures}. Only the last attempt counts.", "note")
+        self.reactions()
         for assumption in self.world.assumptions.values():
-            if assumption.kind == "unreached":
+            if assumption.kind in ("unreached", "on error", "real work"):
                 self.say(assumption, "note")
         if self.world.script.scenario.observed and self.simulation.finished:
             self.replay()
         return self.explanation
+
+    def reactions(self) -> None:
+        for letter in self.world.outbox[:_MOST]:
+            self.say(f"A mail to {listing(letter.to)} is in the outbox: {letter.subject}.", "note")
+        for frame in self.world.handlers[:_MOST]:
+            name, ending = frame.run.definition.name, "failed too" if frame.blamed else "succeeded"
+            ending = ending if not frame.left else "did not finish" if self.simulation.finished else "is running"
+            self.say(f"The pipeline {name} was executed on error, and {ending}. That changes no verdict.", "note")
+            for record in frame.blamed[:1]:
+                self.cause(record, 0)
 
     def replay(self) -> None:
         found = disagreements(self.world)
@@ -133,6 +149,9 @@ class _Writer:
         return f"{opening}, so its parent {step.name} counts. {step.name}"
 
     def failed(self, frame: Frame, subject: str, depth: int, place: str = "") -> None:
+        if frame.run.definition.on_error:
+            self.failed_by_policy(frame, subject, depth, place)
+            return
         visited = rules.counted(frame.scope, frame.marks)
         first, *others = frame.blamed
         self.say(f"{place}{self.walk(frame, first.step, visited)} {_ended(first)}, so {subject} failed.", depth=depth)
@@ -144,6 +163,29 @@ class _Writer:
         if rest := others[_MOST - 1 :]:
             self.say(f"These failures count too: {listing([record.step.name for record in rest])}.", depth=depth)
             self.explanation.steps.update(record.step for record in rest)
+
+    def failed_by_policy(self, frame: Frame, subject: str, depth: int, place: str) -> None:
+        firsts: dict[Step, Record] = {}
+        for record in frame.blamed:
+            firsts.setdefault(record.step, record)
+        first, *others = firsts.values()
+        rule = (
+            f" and may not continue on error, so {subject} failed at once"
+            if frame.run.stopped_by
+            else f". The rest went on, and the errors were thrown on completion, so {subject} failed"
+        )
+        self.say(f"{place}{first.step.name} {_ended(first)}{rule}. {_POLICY}", depth=depth)
+        self.cause(first, depth)
+        for record in others[: _MOST - 1]:
+            self.say(f"{record.step.name} {_ended(record)} as well.", depth=depth)
+            self.cause(record, depth)
+        if rest := others[_MOST - 1 :]:
+            self.say(f"These failed too: {listing([record.step.name for record in rest])}.", depth=depth)
+        self.explanation.steps.update(around for step in firsts for around in step.enclosing())
+
+    def succeeded_by_policy(self, frame: Frame) -> None:
+        facts = "All that failed may continue on error, and no errors are thrown on completion"
+        self.say(f"{facts if frame.run.errors else 'No activity ended in an error'}, so the run succeeded. {_POLICY}")
 
     def cause(self, record: Record, depth: int) -> None:
         step, inner = record.step, _failed_frame(record)
@@ -204,9 +246,10 @@ class _Writer:
         times: Counter[Step] = Counter()
         for frame in self.world.troubled:
             forgiven = bool(frame.blamed) and _is_ignored(frame)
-            for record in frame.records:
-                if record and frame.marks[record.step.index] is FAILED:
-                    counts = record in frame.blamed
+            blamed = set(frame.blamed)
+            for record in frame.run.errors or frame.records:
+                if record and record.frame.marks[record.step.index] is FAILED:
+                    counts = record in blamed
                     if forgiven or not counts:
                         examples.setdefault(record.step, (record, counts))
                         times[record.step] += 1
@@ -240,6 +283,9 @@ def _is_ignored(frame: Frame) -> bool:
 def _excuse(record: Record, counts: bool) -> str:
     """Why a failure did not fail the run. `counts` says that it did fail its own frame."""
     frame = record.frame
+    if frame.run.errors:
+        caller = frame.run.caller
+        return f"{caller.step.name} does not wait for that pipeline" if counts and caller else "it continues on error"
     if counts and frame.owner:
         owner = frame.owner.step
         return (

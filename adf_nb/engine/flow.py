@@ -2,18 +2,21 @@
 
 from typing import Any
 
-from adf_nb.engine import rules
+from adf_nb.engine import policy, rules
 from adf_nb.engine.clock import SECOND
 from adf_nb.engine.context import FrameContext
+from adf_nb.engine.reactions import react
 from adf_nb.engine.secrecy import discreet, values_at
 from adf_nb.engine.state import Frame, Record
 from adf_nb.errors import ExpressionError, LimitError
 from adf_nb.expressions import Unknown
 from adf_nb.model.definition import Step
-from adf_nb.model.status import FAILED, INACTIVE, SKIPPED, TIMED_OUT, Status
+from adf_nb.model.status import CANCELLED, FAILED, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT, Status
 
 MAX_RECORDS = 2_000_000
 MAX_TIME = 365_000 * 86_400 * SECOND
+
+_MARKS = {TIMED_OUT: FAILED, CANCELLED: SKIPPED}
 
 
 class Refusal(Exception):
@@ -94,18 +97,24 @@ def _finish_skipped(record: Record) -> None:
 def finish(record: Record, status: Status) -> None:
     """End a step's last attempt, and decide each child whose parents have now all ended (C4)."""
     frame, step = record.frame, record.step
-    clock = frame.run.world.clock
+    run = frame.run
+    clock = run.world.clock
     record.status = status
     record.end = clock.now
     marks, waiting = frame.marks, frame.waiting
-    marks[step.index] = step.inactive_mark if status is INACTIVE else FAILED if status is TIMED_OUT else status
+    if status is SUCCEEDED:
+        marks[step.index] = status
+    else:
+        marks[step.index] = mark = step.inactive_mark if status is INACTIVE else _MARKS.get(status, status)
+        if mark is FAILED and run.definition.on_error:
+            policy.note_failure(record, finish)
     for edge in step.outgoing:
         child = edge.child
         if child in waiting:
             waiting[child] -= 1
             if waiting[child]:
                 continue
-        if rules.unmet_edge(child, marks):
+        if rules.unmet_edge(child, marks) or (run.stopped_by and run.bars(child)):
             skipped = _open(frame, child, 1)
             skipped.status, skipped.end = SKIPPED, clock.now
             clock.after(0, _finish_skipped, skipped)
@@ -113,9 +122,19 @@ def finish(record: Record, status: Status) -> None:
             begin(frame, child)
     frame.left -= 1
     if not frame.left:
-        if FAILED in marks:
+        if run.errors:
+            _grade_by_policy(frame)
+        elif FAILED in marks:
             _grade(frame)
         frame.done(frame)
+
+
+def _grade_by_policy(frame: Frame) -> None:
+    frame.blamed = policy.blamed(frame)
+    if not frame.scope.owner:
+        frame.run.world.troubled.append(frame)
+        if frame.blamed:
+            react(frame, start_frame)
 
 
 def _grade(frame: Frame) -> None:
@@ -140,5 +159,5 @@ def _grade(frame: Frame) -> None:
 def blame(frame: Frame) -> tuple[str, Any, Any]:
     """The name, error code and message of the activity that a failed frame is blamed on (C15)."""
     record = frame.blamed[0]
-    error = record.error or {"errorCode": "ActionFailed", "message": "The activity is inactive and marked as failed."}
+    error = record.stated_error
     return record.step.name, error["errorCode"], error["message"]

@@ -58,11 +58,13 @@ class ForEach:
     def _iteration_ended(self, frame: Frame) -> None:
         self.ended.append(frame)
         following = (frame.iteration or 0) + self.queues
-        if following < len(self.items):
+        if following < len(self.items) and not (self.run.stopped_by and self.run.bars(self.record.step)):
             self._start(following)
-        elif len(self.ended) == len(self.items):
-            self.record.inner = self.ended
-            conclude_container(self.record, next((each for each in self.ended if each.blamed), None))
+        elif len(self.ended) == len(self.started):
+            failed = next((each for each in self.ended if each.blamed), None)
+            if failed or len(self.ended) == len(self.items):  # or else an error policy is about to cancel it
+                self.record.inner = self.ended
+                conclude_container(self.record, failed)
 
 
 def _queues(settings: dict[str, Any]) -> int:

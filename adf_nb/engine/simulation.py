@@ -147,8 +147,6 @@ class Simulation:
         """Stop at once. No clean-up path runs (C56)."""
         clock = self.world.clock
         clock.stop()
-        for record in self.world.records:
-            if record.end is None:
-                record.status, record.end, record.output, record.error = CANCELLED, clock.now, None, None
+        self.world.abandon([record for record in self.world.records if record.end is None])
         if self.end is None:
             self.status, self.end = CANCELLED, clock.now

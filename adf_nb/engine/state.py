@@ -1,6 +1,7 @@
 """The state of a simulation: the world, its pipeline runs, their frames and the records in those."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ from adf_nb.expressions.timestamps import Timestamp, ticks_of
 from adf_nb.model.adf import Declaration
 from adf_nb.model.definition import Definition, Scope, Step
 from adf_nb.model.scenario import Fault
-from adf_nb.model.status import IN_PROGRESS, Status
+from adf_nb.model.status import CANCELLED, IN_PROGRESS, Status
 from adf_nb.model.values import as_declared, declared_type, to_json_value
 
 T = TypeVar("T")
@@ -91,6 +92,25 @@ class Record:
         self.inner: Sequence[Frame] = ()
         """The frames that it started. A ForEach that has ended has them in order of finishing (C46)."""
 
+    @property
+    def fails_within(self) -> bool:
+        """Of a failed record: whether it is a container that has no error but that of an activity inside it."""
+        return bool(self.step.branches and self.inner and not self.cause)
+
+    @property
+    def stated_error(self) -> dict[str, Any]:
+        """Of a record that is marked as failed."""
+        message = "The activity is inactive and marked as failed."
+        return self.error or {"errorCode": "ActionFailed", "message": message, "target": self.step.name}
+
+    def next_attempt(self) -> "Record":
+        """Open the record of a retry, without starting it."""
+        world = self.frame.run.world
+        record = Record(self.step, self.frame, self.role, self.attempt + 1, world.clock.now)
+        self.frame.records[self.step.index] = record
+        world.records.append(record)
+        return record
+
     def supplied(self, values: list[T]) -> T:
         """This execution's value from a list that has one for each, of which the last repeats."""
         if self.ordinal < len(values) - 1:
@@ -149,11 +169,21 @@ class PipelineRun:
         """The total length of the texts and arrays that have been put in its variables."""
         self.watchers: list[Callable[[str], None]] = []
         """Each is told the name of any variable that changes."""
+        self.errors: list[Record] = []
+        """Under an error policy, the steps that have failed for a reason of their own."""
+        self.stopped_by: Record | None = None
+        """The first of those that may not continue."""
+        self.handling: tuple[Definition, ...] = caller.frame.run.handling if caller else ()
+        """The pipelines that were executed on error on the way to this run."""
         for name, value in self.parameters.items():
             if name.lower() in definition.secure_parameters:
                 world.conceal(value)
             elif type(value) is dict:
                 world.conceal(list(secure_strings_in(value)))
+
+    def bars(self, step: Step) -> bool:
+        """Whether its error policy has stopped it, as far as this step goes."""
+        return self.stopped_by is not None and not step.handles_failure
 
     @cached_property
     def id(self) -> str:
@@ -220,6 +250,16 @@ def _initial_variables(definition: Definition) -> dict[str, Any]:
     return variables
 
 
+@dataclass(frozen=True)
+class Letter:
+    """A mail that an error policy wrote."""
+
+    sender: str | None
+    to: tuple[str, ...]
+    subject: str
+    body: str
+
+
 class World:
     """What all the pipeline runs of one simulation share."""
 
@@ -239,6 +279,9 @@ class World:
         """Secure parameters, and whatever an expression has made of them or of a secure output."""
         self.secure_values = Secrets()
         """Those that are masked even in variables: secure parameters, and what a secure Set Variable stored."""
+        self.outbox: list[Letter] = []
+        self.handlers: list[Frame] = []
+        """The bodies of the pipelines that were executed on error."""
         self.pipeline_runs = 0
         self.surprises = 0
         """Goes up whenever the scenario may treat a step differently next time."""
@@ -258,6 +301,13 @@ class World:
 
     def timestamp(self, time: int) -> str:
         return Timestamp.from_ticks(self.ticks(time)).format()
+
+    def abandon(self, records: Sequence[Record]) -> None:
+        """Call off all that these records wait for, and end those that are running as Cancelled."""
+        self.clock.drop(set(records))
+        for record in records:
+            if record.end is None:
+                record.status, record.end, record.output, record.error = CANCELLED, self.clock.now, None, None
 
     def conceal(self, value: Any) -> None:
         self.secrets.add(value)

@@ -3,13 +3,15 @@
 from adf_nb.engine import rules
 from adf_nb.engine.state import Record, World
 from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, Step
-from adf_nb.model.status import INACTIVE, SKIPPED
+from adf_nb.model.status import CANCELLED, INACTIVE, SKIPPED
 
 
 def why_skipped(record: Record) -> str:
     marks = record.frame.marks
-    edge = rules.unmet_edge(record.step, marks)
-    assert edge
+    edge, stopped_by = rules.unmet_edge(record.step, marks), record.frame.run.stopped_by
+    if edge is None:
+        assert stopped_by
+        return f"the error policy stopped the run when {stopped_by.step.name} failed"
     wanted = " or ".join(sorted(edge.conditions))
     return f"it runs when {edge.parent.name} ends {wanted}, and {edge.parent.name} ended {marks[edge.parent.index]}"
 
@@ -25,12 +27,14 @@ def why_not_run(world: World, last: dict[Step, Record], step: Step, subject: str
     callers = [call for call, child in world.program.children.items() if child is step.definition]
     gates = [step.scope.owner] if step.scope.owner else callers
     gate = next((gate for gate in gates if world.roles[gate].executions), gates[0] if gates else None)
+    if gate is None and step.definition is not world.program.root:
+        return f"{step.definition.name} was not executed on error"
     if gate is None or (step.scope is step.definition.body and step.definition is world.program.root):
         return "the run had not got that far"
     if not world.roles[gate].executions:
         return why_not_run(world, last, gate, gate.name)
     record = last[gate]
-    if record.status is SKIPPED or (record.inner and record.inner[-1].scope is step.scope):
+    if record.status in (SKIPPED, CANCELLED) or (record.inner and record.inner[-1].scope is step.scope):
         return f"{gate.name} did not get that far"
     if record.inner and gate.type in DECISIONS:
         return f"{gate.name} took its {record.inner[-1].scope.label} branch"

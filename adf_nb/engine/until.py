@@ -41,6 +41,10 @@ class Until:
 
     def _pass_ended(self, frame: Frame) -> None:
         self.passes += 1
+        if self.run.bars(self.step):
+            if frame.blamed:  # or else the error policy is about to cancel it
+                conclude_container(self.record, frame)
+            return
         if not self._goes_on(frame):
             return
         period, counted_out = self.world.clock.now - self.pass_start, self.step in self.world.decisions
@@ -102,7 +106,7 @@ class Until:
                 wake_at(clock.now)
 
         def wake(_: Record) -> None:
-            if watch not in self.run.watchers:
+            if watch not in self.run.watchers or self.run.bars(self.step):
                 return
             self.run.watchers.remove(watch)
             self.passes += (clock.now - since) // period if period else 0

@@ -27,6 +27,8 @@ def normal_form(document: dict[str, Any]) -> dict[str, Any]:
     for key in ("parameters", "variables"):
         if isinstance(properties.get(key), dict):
             properties[key] = {name: _without(each, {}) for name, each in properties[key].items()}
+    if (policy := document["properties"].get("adfNbOnError")) is not None:  # even an empty one has its effect
+        properties["adfNbOnError"] = {key: value for key, value in policy.items() if value}
     properties["activities"] = [normal_activity(activity) for activity in properties.get("activities", [])]
     return {"name": document["name"], "properties": properties}
 

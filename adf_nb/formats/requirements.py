@@ -44,6 +44,12 @@ def inexpressible(definition: Definition, fabric: bool) -> Iterator[Problem]:
             yield problem_at(
                 step, "C58", f"'{step.name}' is of type {step.type}, which {'Fabric' if fabric else 'ADF'} lacks."
             )
+        if step.is_real:
+            real = f"'{step.name}' is a {step.type} activity, which only adf-nb runs."
+            yield problem_at(step, "", f"{real} Put in its place the activity that will do its work there.")
+    if definition.on_error:
+        ours = "It has an error policy (OnError or continue_on_error=), which is not ADF's, and would end otherwise"
+        yield Problem(f"{ours} without it. Write failure paths in its place.", pipeline=definition.name)
     if not fabric and definition.resource.properties.others.get("libraryVariables"):
         yield Problem("It uses library variables, which only Fabric has.", "C58", definition.name)
 

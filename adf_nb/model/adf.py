@@ -2,11 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 from pydantic.alias_generators import to_camel
 
 Unresolved = Annotated[str, Field(pattern=r"^\[.*\]$")]
 """An ARM expression that stands for a whole object, and whose value was not to be found."""
+
+ADDRESS = r'[^\s\x00-\x1f@,;:<>()\[\]"\\]+@[^\s\x00-\x1f@,;:<>()\[\]"\\]+'
+"""The pattern of one mail address."""
+_Address = Annotated[str, Field(pattern=f"^{ADDRESS}$")]
 
 
 class AdfObject(BaseModel):
@@ -35,6 +39,29 @@ class Policy(AdfObject):
     retry_interval_in_seconds: Any = None
     secure_input: Any = None
     secure_output: Any = None
+    adf_nb_continue_on_error: StrictBool | None = None
+    """Ours, and not ADF's: see `ErrorPolicy`."""
+
+
+class ErrorPolicy(AdfObject):
+    """What `OnError(...)` says. It is not ADF's, but rides in the JSON so that no copy of a pipeline loses it."""
+
+    continue_on_error: StrictBool = False
+    throw_on_completion: StrictBool = False
+    email: StrictBool | list[_Address] = False
+    """True is the owner."""
+    owner: _Address | None = None
+    execute: str | None = None
+
+    @property
+    def summary(self) -> str:
+        chosen = {
+            "continue on error" if self.continue_on_error else "stop on error": True,
+            "throw on completion": self.throw_on_completion,
+            "email": self.email,
+            f"execute {self.execute}": self.execute,
+        }
+        return ", ".join(words for words, holds in chosen.items() if holds)
 
 
 class Case(AdfObject):
@@ -75,6 +102,7 @@ class PipelineProperties(AdfObject):
     activities: list[Activity] | None = None
     parameters: dict[str, Declaration] | Unresolved | None = None
     variables: dict[str, Declaration] | None = None
+    adf_nb_on_error: ErrorPolicy | None = None
 
 
 class PipelineResource(AdfObject):

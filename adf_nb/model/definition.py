@@ -10,7 +10,7 @@ from typing import Any
 
 from adf_nb.expressions import Evaluator, Reads, Unknown, compile_fields, compile_value, find_key, reads_of, to_text
 from adf_nb.expressions.syntax import unwrap
-from adf_nb.model.adf import Activity, Declaration, PipelineResource, Policy, TypeProperties, is_true
+from adf_nb.model.adf import Activity, Declaration, ErrorPolicy, PipelineResource, Policy, TypeProperties, is_true
 from adf_nb.model.dataset import Dataset
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
 from adf_nb.model.values import declared_type
@@ -22,6 +22,8 @@ CONTAINERS = LOOPS + DECISIONS
 INNER_LISTS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
 CONTROL_TYPES = (*CONTAINERS, "ExecutePipeline", "Wait", "Fail", "Filter", "SetVariable", "AppendVariable")
 """The types that ADF carries out itself. Every other does outside work."""
+REAL_TYPES = ("Python", "DataFlow")
+"""Our own types, which ADF lacks. They alone can do real work."""
 
 _SPELLINGS = {name.lower(): name for name in (*CONTROL_TYPES, "Validation", "WebHook", "InvokePipeline")}
 
@@ -96,6 +98,9 @@ class Definition:
         """Every activity, inner ones included, in the order of the JSON."""
         self.body = Scope(self, None, "", resource.properties.activities)
         self.by_name = {step.name.lower(): step for step in reversed(self.steps)}
+        opts_in = any(step.policy.adf_nb_continue_on_error is not None for step in self.steps)
+        self.on_error = resource.properties.adf_nb_on_error or (ErrorPolicy() if opts_in else None)
+        """The policy that takes the place of ADF's leaf rule, if it has one."""
         declared = resource.properties.parameters
         self.parameters: dict[str, Declaration] = dict(declared) if isinstance(declared, dict) else {}
         self.variables: dict[str, Declaration] = dict(resource.properties.variables or {})
@@ -187,6 +192,18 @@ class Scope:
                 if not waiting[edge.child.index]:
                     ready.append(edge.child)
         return order
+
+    @cached_property
+    def failure_paths(self) -> "set[Step]":
+        """The steps that wait for a failure or a skip, and those that cannot run unless one of these has."""
+        found: set[Step] = set()
+        for step in self.order:
+            for edge in step.incoming:
+                if edge.conditions <= {"Failed", "Skipped"} or (
+                    edge.parent in found and "Skipped" not in edge.conditions
+                ):
+                    found.add(step)
+        return found
 
     @property
     def label(self) -> str:
@@ -293,6 +310,23 @@ class Step:
         reference = self.properties.get("pipeline") if self.type == "ExecutePipeline" else None
         name = reference.get("referenceName") if isinstance(reference, dict) else None
         return None if name is None else str(unwrap(name))
+
+    @cached_property
+    def continues(self) -> bool:
+        """Under an error policy, whether the run goes on after it fails. The nearest setting wins."""
+        settings = (step.policy.adf_nb_continue_on_error for step in self.enclosing())
+        policy = self.definition.on_error
+        return next((each for each in settings if each is not None), bool(policy and policy.continue_on_error))
+
+    @cached_property
+    def handles_failure(self) -> bool:
+        """Whether it is on a failure path, which still runs when an error policy has stopped the run."""
+        return any(step in step.scope.failure_paths for step in self.enclosing())
+
+    @property
+    def is_real(self) -> bool:
+        """Whether it is of a type that can do real work."""
+        return self.type in REAL_TYPES
 
     def walk(self) -> "Iterator[Step]":
         """Itself, and the steps inside it."""

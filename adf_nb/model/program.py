@@ -19,7 +19,10 @@ class Program:
         """What each Execute Pipeline calls, if that is loaded."""
         self.call_problems: list[Problem] = []
         self._depths: dict[Definition, int] = {}
+        self.on_error: dict[Definition, Definition] = {}
+        """What each pipeline's error policy executes, if that is loaded."""
         self._link(root, [root])
+        self._link_handlers()
         self.definitions = list(self._depths)
         """The root first."""
 
@@ -42,6 +45,16 @@ class Program:
                 depth = max(depth, below + 1)
         self._depths[definition] = depth
         return depth
+
+    def _link_handlers(self) -> None:
+        pending = list(self._depths)
+        for definition in pending:
+            name = definition.on_error and definition.on_error.execute
+            if name and (handler := definition.catalog.find(name)):
+                self.on_error[definition] = handler
+                if handler not in self._depths:
+                    self._link(handler, [handler])
+                    pending += list(self._depths)[len(pending) :]
 
     @property
     def problems(self) -> list[Problem]:
@@ -78,7 +91,10 @@ class Program:
         return step.name if self.matches(step.name) == [step] else f"{step.definition.name}/{step.name}"
 
     def route_to(self, step: Step) -> list[Step]:
-        """The Execute Pipeline steps of a shortest chain of calls from the root to this step's pipeline."""
+        """The Execute Pipeline steps of a shortest chain of calls from the root to this step's pipeline.
+
+        No chain leads to a pipeline that is only executed on error.
+        """
         routes: dict[Definition, list[Step]] = {self.root: []}
         queue = [self.root]
         for definition in queue:
@@ -86,4 +102,4 @@ class Program:
                 if (child := self.children.get(call)) and child not in routes:
                     routes[child] = [*routes[definition], call]
                     queue.append(child)
-        return routes[step.definition]
+        return routes.get(step.definition, [])

@@ -171,7 +171,7 @@ class Constructor:
         return [*self.keywords, *self.simulated, *COMMON]
 
 
-COMMON = ("after", "name", "description", "inactive", "properties", "type_properties")
+COMMON = ("after", "name", "description", "inactive", "continue_on_error", "properties", "type_properties")
 
 _SECURE_INPUT = Keyword("secure_input", "secureInput", _flag, False, section="policy")
 _SECURE = (Keyword("secure_output", "secureOutput", _flag, False, section="policy"), _SECURE_INPUT)

@@ -1,8 +1,11 @@
-"""The JSON of `Parameter(...)`, `Variable(...)` and `Pipeline(...)`."""
+"""The JSON of `Parameter(...)`, `Variable(...)`, `Pipeline(...)` and `OnError(...)`."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 from adf_nb.expressions import type_name
+from adf_nb.model.adf import ADDRESS
 from adf_nb.model.values import as_declared, declared_type
 from adf_nb.wording import suggest
 
@@ -10,6 +13,7 @@ KEYWORDS = {
     "Parameter": ("default", "type", "name", "properties"),
     "Variable": ("default", "type", "name", "properties"),
     "Pipeline": ("description", "folder", "annotations", "concurrency", "properties"),
+    "OnError": ("continue_on_error", "throw_on_completion", "email", "owner", "execute"),
 }
 PYTHON_TYPES = {
     "str": "String",
@@ -55,3 +59,37 @@ def _spelling(kind: str, name: Any, exact: bool) -> str:
     if (meant := PYTHON_TYPES.get(name) or declared_type(name)) not in _DESIGNERS[kind]:
         raise ValueError(f"a {kind.lower()} cannot be of type {name}.{suggest(name, accepted)}")
     return _DESIGNERS[kind][meant]
+
+
+def switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"it takes True or False, not {value!r}.")
+    return value
+
+
+def _address(value: Any) -> str:
+    """From `ops@example.org`, or from `Ops <ops@example.org>`."""
+    if not (match := re.fullmatch(f"({ADDRESS})|[^<>@]*<({ADDRESS})>", str(value).strip())):
+        raise ValueError(f"{value!r} is not one mail address, such as ops@example.org.")
+    return match[1] or match[2]
+
+
+def _recipients(value: Any) -> bool | list[str]:
+    if isinstance(value, bool) or value == "owner":
+        return bool(value)
+    listed = value if isinstance(value, list | tuple) else re.split("[,;]", str(value))
+    if not (addresses := [_address(each) for each in listed if str(each).strip()]):
+        raise ValueError("it takes True for the owner, or addresses with commas between them.")
+    return list(dict.fromkeys(addresses))
+
+
+def _pipeline(value: Any) -> str:
+    if not isinstance(name := getattr(value, "name", value), str):
+        raise ValueError(f"it takes a pipeline or its name, not {value!r}.")
+    return str(name)
+
+
+ON_ERROR: dict[str, Callable[[Any], Any]] = dict(
+    zip(KEYWORDS["OnError"], (switch, switch, _recipients, _address, _pipeline), strict=True)
+)
+"""How each keyword of `OnError` becomes JSON."""

@@ -7,7 +7,9 @@ from adf_nb.formats.cell.source import Source
 from adf_nb.model.definition import CONDITIONS
 from adf_nb.wording import suggest
 
-CONDITION_WORDS = [condition.lower() for condition in CONDITIONS]
+OPTIONAL = ["Completed", "Skipped"]
+"""The conditions of `X.optional`, which are met however X ends."""
+CONDITION_WORDS = [*(condition.lower() for condition in CONDITIONS), "optional"]
 
 Edges = dict[str, list[str]]
 """The conditions on each parent, by ADF's name."""
@@ -34,7 +36,7 @@ class Dependencies:
                 if condition not in CONDITION_WORDS:
                     word = {"success": "succeeded", "error": "failed", "done": "completed"}.get(condition, condition)
                     raise self.source.error(node, f"'{condition}' is not a condition.{suggest(word, CONDITION_WORDS)}")
-                return {self.activity(activity): [condition.title()]}
+                return {self.activity(activity): [*OPTIONAL] if condition == "optional" else [condition.title()]}
         return {self.activity(node): ["Succeeded"]}
 
     def activity(self, node: ast.expr) -> str:

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 
 from adf_nb.errors import CellError, ExpressionError
 from adf_nb.expressions import to_text
@@ -53,7 +54,7 @@ class _Reader:
         self.declared: dict[str, Any] = {}
         """The properties of the pipeline, but for its activities."""
         for entry in outline.declarations:
-            (self.describe if entry.constructor == "Pipeline" else self.declare)(entry)
+            {"Pipeline": self.describe, "OnError": self.on_error}.get(entry.constructor, self.declare)(entry)
         entries = [each for entry in outline.activities for each in entry.walk() if each.constructor != "Case"]
         self.calls = {id(entry): self.bind(entry) for entry in entries}
         self.names = self.name_activities(entries)
@@ -99,6 +100,16 @@ class _Reader:
                 value = self.convert(key, node, to_json_value)
                 self.declared[key] = {"name": value} if key == "folder" else value
         self.declared |= self.extras(arguments)
+
+    def on_error(self, entry: Entry) -> None:
+        if "adfNbOnError" in self.declared:
+            raise self.source.error(entry.call, "A pipeline has one OnError. Put all the keywords in it.")
+        arguments = self.source.arguments(entry.call, "OnError", [], declarations.KEYWORDS["OnError"])
+        self.declared["adfNbOnError"] = {
+            to_camel(key): self.convert(key, node, declarations.ON_ERROR[key])
+            for key, node in arguments.items()
+            if self.source.value(node) is not None
+        }
 
     def declare(self, entry: Entry) -> None:
         kind = entry.constructor
@@ -165,6 +176,9 @@ class _Reader:
         activity["dependsOn"] = [{"activity": parent, "dependencyConditions": on} for parent, on in edges.items()]
         activity |= {"policy": {}} if constructor.policy else {}
         activity |= {"userProperties": [], "typeProperties": dict(constructor.fixed)}
+        if (node := arguments.get("continue_on_error")) and self.source.value(node) is not None:
+            continues = self.convert("continue_on_error", node, declarations.switch)
+            activity.setdefault("policy", {})["adfNbContinueOnError"] = continues
         self.apply_keywords(entry, constructor, arguments, activity)
         for key, inner in entry.lists.items():
             activity["typeProperties"][key] = (

@@ -23,7 +23,8 @@ from adf_nb.formats.cell.constructors import (
     constructor_for,
     typed,
 )
-from adf_nb.formats.cell.declarations import declaration
+from adf_nb.formats.cell.declarations import ON_ERROR, declaration
+from adf_nb.formats.cell.dependencies import OPTIONAL
 from adf_nb.formats.normal_form import bare, normal_activity, normal_form
 from adf_nb.model.definition import CONDITIONS, Definition, Scope, Step
 from adf_nb.model.durations import in_words, to_duration
@@ -134,6 +135,10 @@ class _Writer:
             for key, value in self.properties.items()
             if key != "activities" and not (key in ("parameters", "variables") and isinstance(value, dict))
         }
+        if (policy := self.definition.resource.properties.adf_nb_on_error) and not policy.others:
+            del rest["adfNbOnError"]
+            chosen = [(key, value) for key in ON_ERROR if (value := getattr(policy, key))]
+            yield _line("OnError", [(key, ", ".join(v) if isinstance(v, list) else v) for key, v in chosen], "")
         arguments: Arguments = [
             (key, rest.pop(key)) for key in ("description", "annotations", "concurrency") if key in rest
         ]
@@ -197,6 +202,8 @@ class _Writer:
         arguments += _keywords(constructor, sections)
         arguments += [("name", step.name)] * (self.identifiers[step] != step.name)
         arguments += [*self.after(step, rest), *_common(rest)]
+        if (continues := sections["policy"].pop("adfNbContinueOnError", None)) is not None:
+            arguments.append(("continue_on_error", continues))
         arguments += [("takes", in_words(hint.takes))] if hint.takes is not None else []
         arguments += [("output", hint.output)] if hint.output is not None else []
         rest["policy"] = sections["policy"]
@@ -220,6 +227,7 @@ class _Writer:
             ):
                 return []
             parent = self.identifiers[siblings[name]] if name in siblings else literal(name)
+            conditions = ["optional"] if conditions == OPTIONAL and self.definition.on_error else conditions
             term = (
                 parent if conditions == ["Succeeded"] else " | ".join(f"{parent}.{each.lower()}" for each in conditions)
             )
