@@ -15,6 +15,7 @@ from adf_nb.formats.loading.sources import UNREADABLE, File
 from adf_nb.formats.shapes import is_activity, is_pipeline, to_resource
 from adf_nb.json_text import decode_json
 from adf_nb.model.adf import Trigger
+from adf_nb.model.dataset import Dataset
 from adf_nb.model.definition import Catalog, Definition, Origin
 from adf_nb.model.validation import Problem
 from adf_nb.model.values import as_declared
@@ -48,6 +49,7 @@ class Contents:
     libraries: dict[Place, dict[str, Any]] = field(default_factory=dict)
     """The values of Fabric's variable libraries, by folder."""
     problems: list[Problem] = field(default_factory=list)
+    files: dict[Place, File] = field(default_factory=dict)
     _templates: list[tuple[Place, dict[str, Any]]] = field(default_factory=list)
     _parameter_files: dict[Place, dict[str, Any]] = field(default_factory=dict)
     """By folder, and then by `_stem`."""
@@ -56,6 +58,7 @@ class Contents:
         self.problems.append(Problem(message, file=str(place) if place.name else None, line=line))
 
     def read(self, file: File) -> None:
+        self.files[file.place] = file
         try:
             data = file.read()
             if file.place.suffix.lower() == ".ipynb" and b"%%pipeline" not in data:
@@ -99,6 +102,9 @@ class Contents:
             self.add([item for item in value["value"] if isinstance(item, dict) and "properties" in item], place)
         elif isinstance(properties, dict) and str(properties.get("type")).endswith("Trigger"):
             self._add_trigger(str(value.get("name") or place.stem), properties, _home(place))
+        elif isinstance(properties, dict) and "linkedServiceName" in properties:
+            folders = (each.parent for each in place.parents if each.name.lower() in ("dataset", "datasets"))
+            self._add_dataset(str(value.get("name") or place.stem), properties, place, next(folders, place.parent))
         elif folder == "factory" or (isinstance(properties, dict) and "globalParameters" in properties):
             catalog = self.catalogs[_home(place)]
             catalog.name = value["name"] if isinstance(value.get("name"), str) else None
@@ -109,6 +115,14 @@ class Contents:
     def _add_trigger(self, name: str, properties: dict[str, Any], home: Place) -> None:
         self.triggers.append((home, Trigger(name=name, properties=properties)))
 
+    def _add_dataset(self, name: str, properties: dict[str, Any], place: Place, home: Place) -> None:
+        file = self.files.get(place)
+        self.catalogs[home].datasets[name.lower()] = Dataset.from_adf(properties, file.path if file else None)
+
+    def _origin(self, origin: Origin, place: Place) -> Origin:
+        file = self.files.get(place)
+        return replace(origin, file=str(place), path=file.path, read=file.read) if file else origin
+
     def _add_pipeline(
         self, value: dict[str, Any], place: Place, origin: Origin, template: arm.Template | None = None
     ) -> None:
@@ -118,7 +132,7 @@ class Contents:
         except LoadError as error:
             self.report(place, f"{value['name']}: {error}" if template else str(error))
             return
-        definition = Definition(resource, origin=replace(origin, file=str(place) if place.name else ""))
+        definition = Definition(resource, origin=self._origin(origin, place))
         if template:
             self.pipelines.append(Found(definition, place, place, "arm", template.computed))
         else:
@@ -133,7 +147,7 @@ class Contents:
             except CellError as error:
                 self.problems.append(Problem(error.cause, file=f"{place}, cell {number}", line=error.line))
                 continue
-            definition.origin = replace(definition.origin, file=f"{place}, cell {number}")
+            definition.origin = replace(self._origin(definition.origin, place), file=f"{place}, cell {number}")
             self.pipelines.append(Found(definition, place / f"cell {number}", place, "notebook"))
 
     def expand_templates(self) -> None:
@@ -153,7 +167,7 @@ class Contents:
         return dict(next(iter(beside.values())) if len(beside) == 1 else beside.get(_stem(template), {}))
 
     def _add_resource(self, template: arm.Template, kind: str, resource: dict[str, Any], place: Place) -> None:
-        if kind not in ("pipelines", "datapipelines", "triggers", "globalparameters", "factories"):
+        if kind not in ("pipelines", "datapipelines", "datasets", "triggers", "globalparameters", "factories"):
             return  # linked services above all: their secrets are never looked at
         name, properties = template.name_of(resource), resource.get("properties")
         if kind == "factories":
@@ -167,6 +181,8 @@ class Contents:
             return
         if kind == "triggers":
             self._add_trigger(name, properties, place)
+        elif kind == "datasets":
+            self._add_dataset(name, properties, place, place)
         elif kind in ("factories", "globalparameters"):
             _add_global_parameters(self.catalogs[place], properties, template.placeholders)
         else:

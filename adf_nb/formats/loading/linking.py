@@ -7,6 +7,7 @@ from typing import Any
 from adf_nb.formats.loading.contents import Contents, Found, Place
 from adf_nb.formats.loading.copies import distinct, without_empties
 from adf_nb.model.adf import Trigger
+from adf_nb.model.dataset import Dataset
 from adf_nb.model.definition import Definition
 from adf_nb.model.validation import Problem
 
@@ -82,12 +83,16 @@ def _reach_outside(contents: Contents) -> None:
     shared = {
         _series(home): each.global_parameters for home, each in contents.catalogs.items() if each.global_parameters
     }
+    datasets: defaultdict[Place, dict[str, Dataset]] = defaultdict(dict)
+    for home, each in contents.catalogs.items():
+        datasets[_series(home)] |= each.datasets
     for found in contents.pipelines:
         for reference in filter(None, (found.definition.name, found.definition.origin.id)):
             by_reference[reference.lower()].append(found)
         if found.shape == "arm":  # linked templates are fragments of one factory, and only one has the parameters
             catalog = found.definition.catalog
             catalog.global_parameters = catalog.global_parameters or shared.get(_series(found.home), {})
+            catalog.datasets = datasets[_series(found.home)] | catalog.datasets
     for caller in contents.pipelines:
         catalog = caller.definition.catalog
         for reference in {step.calls.lower() for step in caller.definition.steps if step.calls}:

@@ -29,6 +29,8 @@ class File:
     """Gives at most one byte more than the limit."""
     companion: bool = False
     """It was not asked for, and only supplies values to one that was."""
+    path: Path | None = None
+    """On disk: for a member of a zip, the zip."""
 
 
 def files_in(path: Path, report: Report) -> list[File]:
@@ -78,7 +80,7 @@ def _companions(path: Path) -> Iterator[File]:
 
 def _opened(path: Path, place: PurePosixPath, report: Report) -> list[File]:
     if path.suffix.lower() != ".zip":
-        return [File(place, partial(_read, path))]
+        return [File(place, partial(_read, path.absolute()), path=path.absolute())]
     try:
         if len(data := _read(path)) > MAX_FILE_SIZE:
             raise OSError(f"it is larger than adf-nb's limit of {MAX_FILE_SIZE // 10**6} MB")
@@ -96,7 +98,10 @@ def _opened(path: Path, place: PurePosixPath, report: Report) -> list[File]:
     except UNREADABLE as error:
         report(place, f"The zip cannot be read: {error}.")
         return []
-    return [File(place / inner, partial(_unpack, archive, members[inner])) for inner in sorted(members)]
+    return [
+        File(place / inner, partial(_unpack, archive, members[inner]), path=path.absolute())
+        for inner in sorted(members)
+    ]
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
