@@ -13,6 +13,7 @@ from adf_nb.wording import listing
 
 MAX_NESTING = 100
 MAX_FILE_SIZE = 100_000_000
+MAX_VALUES = 10_000_000
 
 _EXPECTED = {"colon": "':'", "comma": "','", "JSON5Value": "a value", "JSON5Identifier": "a key"}
 _HINTS = {
@@ -67,6 +68,8 @@ def decode_json(data: bytes) -> Any:
 
 def parse_json(text: str) -> Any:
     """Several values with commas between them, as a cut from a list leaves, are read as that list."""
+    if most_values(text) > MAX_VALUES:
+        raise CellError(f"The JSON holds more than adf-nb's limit of {MAX_VALUES:,} values.")
     shift = 0
     try:
         try:
@@ -80,6 +83,11 @@ def parse_json(text: str) -> Any:
         near = re.search(r"near (\d+)", error.message or "")
         position = int(near[1]) - 1 - shift if near else 0
         raise error_at(text, position, f"This is not valid JSON: {_cause(error)}") from None
+
+
+def most_values(text: str) -> int:
+    """A bound on the values in JSON text, found without parsing it. A value takes up to 30 times its text's memory."""
+    return len(text) if len(text) <= MAX_VALUES else sum(map(text.count, ",[{"))
 
 
 def _cause(error: pyjson5.Json5DecoderException) -> str:

@@ -1,6 +1,7 @@
 """From the tree of an expression to a Python closure that evaluates it."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from functools import lru_cache
 from operator import contains
 from typing import Any
@@ -9,14 +10,18 @@ from adf_nb.errors import ExpressionError
 from adf_nb.expressions.functions import FUNCTIONS
 from adf_nb.expressions.functions.registry import Context, Evaluator, Function
 from adf_nb.expressions.reads import dynamic_texts
+from adf_nb.expressions.sizes import MAX_TEXT, ExpressionLimitError, Oversized, check_length
 from adf_nb.expressions.syntax import Access, Call, Literal, Node, Template, parse, unwrap
-from adf_nb.expressions.values import NotKnown, Partial, Unknown, find_key, to_text, type_name
+from adf_nb.expressions.values import NotKnown, Partial, Unknown, find_key, type_name
 from adf_nb.wording import listing, nearest
 
 __all__ = ["Context", "Evaluator", "compile_fields", "compile_text", "compile_value"]
 
+_SPLICE = FUNCTIONS["concat"]
+"""Text with `@{...}` in it is its parts, concatenated."""
 # What a function's implementation may raise to refuse its arguments.
 _REFUSALS = (ValueError, ArithmeticError)
+_LONG_QUOTATION = re.compile(r"'.{1000,}'", re.DOTALL)
 
 
 @lru_cache(maxsize=8192)
@@ -76,23 +81,13 @@ class _Compiler:
             case Literal(value):
                 return lambda _: value
             case Template(parts):
-                return self.template([self.compile(part) for part in parts])
+                return self.apply(_SPLICE, [self.compile(part) for part in parts if part != Literal("")], 0)
             case Access():
                 return self.access(node)
             case Call():
                 call = self.call(node, kept)
                 # Append Variable grows its list in place, so a value that is kept must be a copy.
                 return _copying(call) if kept and node.name.lower() == "variables" else call
-
-    @staticmethod
-    def template(parts: Sequence[Evaluator]) -> Evaluator:
-        def evaluate(context: Context) -> Any:
-            try:
-                return "".join(map(to_text, [part(context) for part in parts]))
-            except NotKnown as stop:
-                return stop.unknown.result()
-
-        return evaluate
 
     def call(self, node: Call, kept: bool) -> Evaluator:
         function = FUNCTIONS.get(node.name.lower())
@@ -110,11 +105,15 @@ class _Compiler:
 
         def evaluate(context: Context) -> Any:
             try:
-                return call(context)
+                if type(value := call(context)) is str and len(value) > MAX_TEXT:
+                    check_length(len(value))
+                return value
             except NotKnown as stop:
                 return stop.unknown.result()
             except _REFUSALS as refusal:
-                raise ExpressionError(f"{function.name}(): {refusal}", self.text, position) from None
+                kind = ExpressionLimitError if isinstance(refusal, Oversized) else ExpressionError
+                cause = _LONG_QUOTATION.sub("a long text", str(refusal))
+                raise kind(f"{function.name}(): {cause}", self.text, position) from None
 
         return evaluate
 

@@ -9,6 +9,8 @@ from adf_nb.errors import ExpressionError
 from adf_nb.expressions.functions import FUNCTIONS
 from adf_nb.expressions.syntax import Access, Call, Literal, Node, Template, is_dynamic, parse
 
+_GLANCES = ("length", "empty", "first", "last")
+
 
 @dataclass
 class Reads:
@@ -17,6 +19,10 @@ class Reads:
     variables: list[str] = field(default_factory=list)
     parameters: list[str] = field(default_factory=list)
     activities: dict[str, set[str]] = field(default_factory=dict)
+    functions: set[str] = field(default_factory=set)
+    """In lower case."""
+    searched: set[str] = field(default_factory=set)
+    """The variables, in lower case, whose reading takes longer as they grow."""
     computed_names: bool = False
     """A variable or activity is named by an expression, so it could be any."""
     volatile: bool = False
@@ -46,8 +52,8 @@ def reads_of(value: Any) -> Reads:
     return reads
 
 
-def _collect(node: Node, reads: Reads, path: tuple[str, ...] = ()) -> None:
-    """`path` holds the literal keys that are applied to `node`, in order."""
+def _collect(node: Node, reads: Reads, path: tuple[str, ...] = (), whole: bool = True) -> None:
+    """`path` holds the literal keys that are applied to `node`, in order. `whole` says that all of it is used."""
     match node:
         case Template(parts):
             for part in parts:
@@ -55,12 +61,15 @@ def _collect(node: Node, reads: Reads, path: tuple[str, ...] = ()) -> None:
         case Access(receiver, Literal(str(key))):
             _collect(receiver, reads, (key, *path))
         case Access(receiver, computed):
-            _collect(receiver, reads)
+            _collect(receiver, reads, whole=False)
             _collect(computed, reads)
         case Call(name, arguments):
+            reads.functions.add(name.lower())
             match name.lower(), arguments:
                 case "variables", [Literal(str(variable))]:
                     reads.variables.append(variable)
+                    if whole:
+                        reads.searched.add(variable.lower())
                 case "activity", [Literal(str(activity))]:
                     reads.activities.setdefault(activity, set()).add(path[0].lower() if path else "")
                 case "variables" | "activity", _:
@@ -70,4 +79,4 @@ def _collect(node: Node, reads: Reads, path: tuple[str, ...] = ()) -> None:
                 case function, _ if function in FUNCTIONS and FUNCTIONS[function].volatile:
                     reads.volatile = True
             for argument in arguments:
-                _collect(argument, reads)
+                _collect(argument, reads, whole=name.lower() not in _GLANCES)

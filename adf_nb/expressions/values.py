@@ -4,7 +4,8 @@ import base64
 import json
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from json.encoder import encode_basestring
+from typing import Any, cast
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,12 +71,17 @@ def find_key(fields: Mapping[str, Any], name: str) -> str | None:
     return None
 
 
+OWN_IDENTITY = frozenset({str, int})
+
+
 def identity(value: Any) -> Hashable:
     """A key that is equal for deeply equal values. Unlike in Python, 1, 1.0 and true all differ."""
+    if type(value) in OWN_IDENTITY:
+        return cast(Hashable, value)
     if isinstance(value, Unknown | Partial):
         raise NotKnown(value)
     if isinstance(value, list):
-        return tuple(map(identity, value))
+        return list, *map(identity, value)
     if isinstance(value, dict):
         return frozenset((key, identity(item)) for key, item in value.items())
     return type_name(value), value
@@ -109,6 +115,10 @@ def to_text(value: Any) -> str:
 
 
 def _to_json(value: Any) -> str:
+    if type(value) is str:
+        return encode_basestring(value).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    if type(value) is int:
+        return str(value)
     if isinstance(value, Unknown | Partial):
         raise NotKnown(value)
     if isinstance(value, list):
@@ -117,4 +127,4 @@ def _to_json(value: Any) -> str:
         return "{" + ",".join(f"{_to_json(key)}:{_to_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, float):
         return repr(value).upper()
-    return json.dumps(value, ensure_ascii=False).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    return json.dumps(value)

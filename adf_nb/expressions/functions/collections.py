@@ -1,13 +1,22 @@
 """Arrays and objects, and strings where they act as collections."""
 
+from collections.abc import Hashable, Iterable
+from itertools import chain
 from typing import Any
 
 from adf_nb.expressions.functions.registry import ANY, ARRAY, INTEGER, NULL, OBJECT, TEXT, UNKNOWN, function, require
-from adf_nb.expressions.functions.text import check_length, cut, units
-from adf_nb.expressions.values import NotKnown, Partial, Unknown, find_key, identity, to_text
+from adf_nb.expressions.functions.text import cut, units
+from adf_nb.expressions.sizes import check_length, measure
+from adf_nb.expressions.values import OWN_IDENTITY, NotKnown, Partial, find_key, identity, to_text
 
-function("createArray", ANY | UNKNOWN, variadic=True, keeps=True)(lambda *items: list(items))
-function("array", ANY, keeps=True)(lambda value: value if isinstance(value, list) else [value])
+
+@function("createArray", ANY | UNKNOWN, variadic=True, keeps=True)
+def create_array(*items: Any) -> list[Any]:
+    measure(array := list(items))
+    return array
+
+
+function("array", ANY, keeps=True)(lambda value: value if isinstance(value, list) else create_array(value))
 
 
 @function("length", TEXT | ARRAY)
@@ -22,12 +31,15 @@ def empty(items: Any) -> bool:
     return not items
 
 
+def _identities(items: list[Any]) -> Iterable[Hashable]:
+    """Most arrays hold text or whole numbers, which are their own identities, and are searched at the speed of C."""
+    return items if OWN_IDENTITY.issuperset(map(type, items)) else map(identity, items)
+
+
 @function("contains", TEXT | ARRAY | OBJECT, ANY)
 def contains(items: Any, wanted: Any) -> bool:
     if isinstance(items, list):
-        if type(wanted) is str and Unknown not in map(type, items):  # the common case, at the speed of C
-            return wanted in items
-        return identity(wanted) in map(identity, items)
+        return identity(wanted) in _identities(items)
     require(wanted, TEXT, 1)
     if isinstance(items, str):
         return wanted in items
@@ -75,14 +87,15 @@ def _are_arrays(collections: tuple[Any, ...]) -> bool:
 @function("union", ARRAY | OBJECT, ARRAY | OBJECT, variadic=True)
 def union(*collections: Any) -> Any:
     if _are_arrays(collections):
-        return list({identity(item): item for items in collections for item in items}.values())
+        items = list(chain(*collections))
+        return list(dict(zip(_identities(items), items, strict=True)).values())
     return {key: value for fields in collections for key, value in fields.items()}
 
 
 @function("intersection", ARRAY | OBJECT, ARRAY | OBJECT, variadic=True)
 def intersection(*collections: Any) -> Any:
     if _are_arrays(collections):
-        shared = set.intersection(*(set(map(identity, items)) for items in collections))
+        shared = set.intersection(*(set(_identities(items)) for items in collections))
         return [item for item in union(collections[0]) if identity(item) in shared]
     pairs = set.intersection(*({(k, identity(v)) for k, v in fields.items()} for fields in collections))
     return {key: value for key, value in collections[0].items() if (key, identity(value)) in pairs}

@@ -12,10 +12,11 @@ import pyjson5
 from adf_nb.expressions.functions.maths import in_range
 from adf_nb.expressions.functions.registry import ANY, ARRAY, BOOLEAN, NUMBER, OBJECT, TEXT, function
 from adf_nb.expressions.functions.xml import xml_to_json
+from adf_nb.expressions.sizes import check_count
 from adf_nb.expressions.values import content, content_bytes, to_text
-from adf_nb.json_text import MAX_NESTING
+from adf_nb.json_text import MAX_NESTING, most_values
 
-_NUMERAL = re.compile(r"[+-]?(?:[0-9][0-9,]*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
+_NUMERAL = re.compile(r"[+-]?(?:[0-9][0-9,]*+\.?[0-9]*+|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
 _JSON_STRING_PART = re.compile(r"""\\.|[\r\n"']""", re.DOTALL)
 _DATA_URI = re.compile(r"data:(?P<type>[^,]*?)(?P<base64>;base64)?,(?P<data>.*)", re.DOTALL | re.IGNORECASE)
 
@@ -32,7 +33,8 @@ def _number(value: str | float) -> Decimal:
 
 @function("int", TEXT | NUMBER | BOOLEAN)
 def int_(value: str | float) -> float:
-    if (number := _number(value)) != int(number):
+    in_range(float(number := _number(value)))  # first, as int() takes minutes over a million digits
+    if number != int(number):
         raise ValueError(f"argument 1, {value}, is not a whole number.")
     return in_range(int(number))
 
@@ -71,6 +73,7 @@ def _as_json5(text: str) -> str:
 def json_(value: Any) -> Any:
     if not isinstance(value, str):
         return xml_to_json(value)
+    check_count(most_values(value))
     try:
         return pyjson5.decode(_as_json5(value), maxdepth=MAX_NESTING)
     except pyjson5.Json5Exception:

@@ -56,9 +56,10 @@ def equals(left: Any, right: Any) -> bool:
 def _dictionary_order(text: str) -> tuple[Any, ...]:
     """Letters decide first (punctuation, then digits, then letters), then accents, then case (small first)."""
     decomposed = unicodedata.normalize("NFD", text)
-    bare = [character for character in decomposed if not unicodedata.combining(character)]
-    letters = [(c.isalnum() + c.isalpha(), c != "_", c.lower()) for c in bare]
-    return letters, decomposed.lower(), [c.isupper() for c in bare]
+    characters = set(decomposed)
+    bare = decomposed.translate({ord(c): None for c in characters if unicodedata.combining(c)})
+    letters = {ord(c): f"{(c != '_') + c.isalnum() + c.isalpha()}{c.lower()}" for c in characters}
+    return bare.translate(letters), decomposed.lower(), bare.translate({ord(c): int(c.isupper()) for c in characters})
 
 
 def _compare(holds: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:

@@ -5,9 +5,9 @@ from typing import Any
 from uuid import UUID
 
 from adf_nb.expressions.functions.registry import ANY, INTEGER, TEXT, Context, function
+from adf_nb.expressions.sizes import MAX_TEXT, check_count, check_length
 from adf_nb.expressions.values import to_text
 
-MAX_TEXT = 100_000_000
 _SPACES = "".join(c for c in map(chr, range(0x3001)) if c.isspace() and c not in "\x1c\x1d\x1e\x1f")
 
 
@@ -16,19 +16,16 @@ def units(text: str) -> int:
 
 
 def cut(text: str, start: int, stop: int) -> str:
+    if text.isascii():
+        return text[start:stop]
     return text.encode("utf-16-le", "surrogatepass")[2 * start : 2 * stop].decode("utf-16-le", "replace")
-
-
-def check_length(length: int) -> None:
-    if length > MAX_TEXT:
-        raise ValueError(f"the result would be longer than {MAX_TEXT:,} characters.")
 
 
 def _map_case(text: str, convert: Callable[[str], str]) -> str:
     """.NET maps one character to one, so `ß` stays where Python would write `SS`."""
     if text.isascii():
         return convert(text)
-    return "".join(mapped if len(mapped := convert(character)) == 1 else character for character in text)
+    return text.translate({ord(each): mapped for each in set(text) if len(mapped := convert(each)) == 1})
 
 
 @function("toLower", TEXT)
@@ -49,15 +46,25 @@ function("startsWith", TEXT, TEXT)(lambda text, part: to_upper(text).startswith(
 function("endsWith", TEXT, TEXT)(lambda text, part: to_upper(text).endswith(to_upper(part)))
 function("indexOf", TEXT, TEXT)(lambda text, part: _position(text, to_upper(text).find(to_upper(part))))
 function("lastIndexOf", TEXT, TEXT)(lambda text, part: _position(text, to_upper(text).rfind(to_upper(part))))
-function("split", TEXT, TEXT)(lambda text, separator: text.split(separator) if separator else [text])
 function("trim", TEXT)(lambda text: text.strip(_SPACES))
+
+
+@function("split", TEXT, TEXT)
+def split(text: str, separator: str) -> list[str]:
+    if not separator:
+        return [text]
+    check_count(text.count(separator))
+    return text.split(separator)
 
 
 @function("concat", ANY, variadic=True)
 def concat(*values: Any) -> str:
-    text = "".join(map(to_text, values))
-    check_length(len(text))
-    return text
+    texts, length = [], 0
+    for value in values:
+        texts.append(text := value if type(value) is str else to_text(value))
+        if (length := length + len(text)) > MAX_TEXT:
+            check_length(length)
+    return "".join(texts)
 
 
 @function("replace", TEXT, TEXT, TEXT)
