@@ -26,6 +26,12 @@ def item(context: Context) -> Any:
     return context.item()
 
 
+@function("trigger", contextual=True)
+def trigger(context: Context) -> Any:
+    """Only the context of a trigger's own parameters has one."""
+    return getattr(context, "trigger", Unknown("trigger()"))
+
+
 # These belong to datasets, linked services and triggers, which a simulated run does not have.
-for _name in ("dataset", "linkedService", "trigger", "triggerBody", "triggerOutputs"):
+for _name in ("dataset", "linkedService", "triggerBody", "triggerOutputs"):
     function(_name)(lambda name=_name: Unknown(f"{name}()"))
