@@ -1,0 +1,88 @@
+"""Bounding the memory that a run's values take, since every record keeps its input."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from adf_nb.errors import LimitError
+from adf_nb.expressions import reads_of
+from adf_nb.expressions.sizes import Oversized, measure
+from adf_nb.expressions.syntax import is_dynamic, unwrap
+from adf_nb.model.definition import Step
+
+MAX_KEPT = 1_000_000_000
+"""In bytes, roughly. What is only passed on, such as a parameter or an output, takes no more memory and is free."""
+
+_READERS = {"pipeline", "activity", "item", "variables"}
+_MAKERS = {"range", "split", "json", "xpath"}
+"""The elements of the arrays that these give are new, and not shared with an argument."""
+
+Place = tuple[str | int, ...]
+Weigher = Callable[[Any], int]
+
+
+def _copy(value: Any) -> int:
+    return 8 * len(value) if type(value) is list else 0
+
+
+def _shallow(value: Any) -> int:
+    return len(value) if type(value) is str else _deep(value) if type(value) is dict else _copy(value)
+
+
+def _deep(value: Any) -> int:
+    if type(value) not in (list, dict):
+        return _shallow(value)
+    values, characters = measure(value)
+    return 40 * values + characters
+
+
+def _passed_on(value: Any) -> int:
+    """A value that is built around others and read again can double, or nest deeper, with every pass."""
+    if type(value) in (list, dict):
+        measure(value)
+    return 0
+
+
+def _built(written: Any, place: Place) -> Iterator[tuple[Place, Weigher]]:
+    written = unwrap(written)
+    if isinstance(written, dict | list):
+        for key, item in written.items() if isinstance(written, dict) else enumerate(written):
+            yield from _built(item, (*place, key))
+    elif isinstance(written, str) and is_dynamic(written):
+        functions = reads_of(written).functions
+        if functions - _READERS or "@{" in written:
+            yield place, _deep if functions & _MAKERS else _shallow
+        elif "variables" in functions:
+            yield place, _copy
+
+
+def _wrapped(step: Step) -> Iterator[Place]:
+    """Where the step builds a value around others, for later expressions to read."""
+    value, parameters = unwrap(step.properties.get("value")), unwrap(step.properties.get("parameters"))
+    if step.writes and value and (step.type == "AppendVariable" or isinstance(value, dict | list)):
+        yield ("value",)
+    if step.calls and isinstance(parameters, dict):
+        yield from (("parameters", name) for name, each in parameters.items() if isinstance(unwrap(each), dict | list))
+
+
+def weighers_of(step: Step) -> list[tuple[Place, Weigher]]:
+    """The parts of a step's input that may be large and new, each with the function that gives its bytes."""
+    if not step.reads.functions:
+        return []
+    built = [each for key, written in step.input_settings.items() for each in _built(written, (key,))]
+    return [*built, *((place, _passed_on) for place in _wrapped(step))]
+
+
+def add_weight(kept: int, step: Step, weighers: list[tuple[Place, Weigher]], evaluated: Any) -> int:
+    """The bytes that a run keeps once it has this input too. Raises `LimitError`."""
+    try:
+        for place, weigh in weighers:
+            kept += weigh(reduce(getitem, place, evaluated))
+    except Oversized as error:
+        raise LimitError(f"The run stopped at '{step.name}': {error}") from None
+    if kept > MAX_KEPT:
+        raise LimitError(
+            f"The values that the run built passed adf-nb's limit of {MAX_KEPT // 10**6:,} MB at '{step.name}'."
+        )
+    return kept
