@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from adf_nb.engine.clock import to_timedelta
+from adf_nb.engine.secrecy import MASK
 from adf_nb.engine.state import Record
 from adf_nb.model.adf import is_true
-from adf_nb.model.passwords import MASK
 from adf_nb.model.status import Status
 
 
@@ -56,6 +56,11 @@ class ActivityRun:
     def iteration(self) -> int | None:
         """Counted from 0, in the nearest loop around it or around its pipeline."""
         return self._record.frame.iteration
+
+    @property
+    def passed_over(self) -> bool:
+        """A rerun did no work for it, and took its result from the earlier run."""
+        return self._record in self._record.frame.run.world.passed_over
 
     @property
     def start(self) -> datetime:

@@ -25,6 +25,7 @@ RULINGS = {
     "C48": "{} set its variable to null, which was accepted whatever the variable's type.",
     "C50": "{} sets a variable in a parallel ForEach, so iterations overwrite each other, in ADF in any order.",
     "C51": "ADF would refuse the name '{}': it allows 55 characters, and none of . + ? / < > * % & : \\",
+    "C55": "{} was passed over, and keeps its earlier result. Some report that a ForEach repeats good iterations too.",
 }
 
 

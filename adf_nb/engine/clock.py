@@ -1,8 +1,8 @@
 """The virtual clock and its queue of events."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from datetime import timedelta
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 from typing import Generic, TypeVar
 
 SECOND = 1_000_000
@@ -44,14 +44,9 @@ class Clock(Generic[T]):
             action(subject)
         return wave
 
-    def drop(self, subjects: Container[T]) -> None:
-        """Call off the events of these subjects, even those in the wave that is under way."""
-        self._wave[:] = [(id if subject in subjects else action, subject) for action, subject in self._wave]
-        kept = {time: [event for event in wave if event[1] not in subjects] for time, wave in self._waves.items()}
-        self._waves = {time: wave for time, wave in kept.items() if wave}
-        self.times[:] = self._waves
-        heapify(self.times)
-
-    def stop(self) -> None:
-        self.times.clear()
-        self._waves.clear()
+    def drop(self, unwanted: Callable[[T], bool]) -> None:
+        """Forget the events of some subjects, those of the wave under way included."""
+        self._wave[:] = [(id if unwanted(subject) else action, subject) for action, subject in self._wave]
+        waves = {time: [event for event in wave if not unwanted(event[1])] for time, wave in self._waves.items()}
+        self._waves = {time: wave for time, wave in waves.items() if wave}
+        self.times[:] = sorted(self._waves)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from adf_nb.engine.attempts import conclude_container
+from adf_nb.engine.breakpoints import toward_breakpoint
 from adf_nb.engine.flow import Refusal, start_frame
 from adf_nb.engine.foresight import Foresight, branch_for
 from adf_nb.engine.observed import observed_branch
@@ -33,7 +34,7 @@ def _branch_ended(frame: Frame) -> None:
 def _assumed_branch(record: Record, test: Unknown, foresight: Foresight) -> Scope:
     step, run = record.step, record.frame.run
     if (branch := run.world.script.branches.get(step) or observed_branch(record)) is None:
-        branch, reason = foresight.choose(step, run)
+        branch, reason = toward_breakpoint(run.world.program, step) or foresight.choose(step, run)
         run.world.assume(
             step, "branch", f"{step.name} takes its {branch.label} branch, as {reason}. Its test is {test}."
         )

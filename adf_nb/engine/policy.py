@@ -44,7 +44,7 @@ def _under_way(frame: Frame) -> list[Record]:
     return [
         record
         for record in (frame.records if frame.left else ())
-        if record and frame.marks[record.step.index] is None and record.status is not SKIPPED
+        if record and frame.marks[record.step.index] is None and record.status not in (SKIPPED, CANCELLED)
     ]
 
 

@@ -13,9 +13,10 @@ from adf_nb.expressions.reads import texts_in
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import is_true
 from adf_nb.model.definition import Definition, Step
-from adf_nb.model.passwords import MASK
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
+
+MASK = "**********"
 
 _SOUGHT = 100
 """This many secrets are looked for inside other text. Any more are masked where they are a whole value."""

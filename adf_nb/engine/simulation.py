@@ -6,7 +6,9 @@ from typing import Any
 
 from adf_nb.engine import activities
 from adf_nb.engine.attempts import fault_for, strike
+from adf_nb.engine.breakpoints import up_to
 from adf_nb.engine.calls import call, call_as_plain_step
+from adf_nb.engine.clock import to_time
 from adf_nb.engine.decisions import decide
 from adf_nb.engine.flow import start_frame
 from adf_nb.engine.for_each import ForEach
@@ -43,9 +45,18 @@ def _unless_struck(start: Starter) -> Starter:
 class Simulation:
     """`run` is a loop over `step`, and whoever steps it, however slowly, gets the same result."""
 
-    def __init__(self, program: Program, scenario: Scenario) -> None:
+    def __init__(
+        self,
+        program: Program,
+        scenario: Scenario,
+        *,
+        trigger: str | None = None,
+        prepare: Callable[[World, PipelineRun], None] | None = None,
+    ) -> None:
+        """`trigger` names a tumbling window trigger that starts the run. `prepare` is called just before it starts."""
         if problems := program.problems:
             raise DefinitionError(problems)
+        program = up_to(program, scenario.debug_until)
         self.program, self.script = program, Script(program, scenario)
         self._foresight = Foresight(self.script)
         decision = _unless_struck(lambda record: decide(record, self._foresight))
@@ -74,11 +85,28 @@ class Simulation:
             name: Unknown(f"pipeline().parameters.{name}") for name in program.root.parameters if scenario.observed
         }
         self.root = PipelineRun(self.world, program.root, untold | self.script.parameters, None)
+        if trigger:
+            self.root.system |= {"TriggerType": "TumblingWindowTrigger", "TriggerName": trigger}
         self.frame = Frame(self.root, program.root.body, None, self._ended)
         self.status: Status = IN_PROGRESS
         self.end: int | None = None
         self._note_definitions()
+        if prepare:
+            prepare(self.world, self.root)
         start_frame(self.frame)
+        if scenario.cancel_at is not None and self.world.records:
+            self.world.clock.after(to_time(scenario.cancel_at), self._cancel_as_planned, self.world.records[0])
+
+    def _cancel_as_planned(self, record: Record) -> None:
+        """In the next wave, so that what ends at this very moment has ended."""
+
+        def cancel(_: Record) -> None:
+            if self.end is None:
+                self.cancel(children=self.script.scenario.cancel_children)
+            else:
+                self.world.assume(None, "unused", "cancel_at= had no effect, as the run had ended by then.")
+
+        self.world.clock.after(0, cancel, record)
 
     def _note_definitions(self) -> None:
         for definition in self.program.definitions:
@@ -143,10 +171,9 @@ class Simulation:
         started = step.branches or step.calls
         return not any(record.step is step and (started or record.end is not None) for record in self.world.records)
 
-    def cancel(self) -> None:
-        """Stop at once. No clean-up path runs (C56)."""
+    def cancel(self, children: bool = True) -> None:
+        """Stop at once. No clean-up path runs, and child runs go on unless they are cancelled too (C56)."""
         clock = self.world.clock
-        clock.stop()
-        self.world.abandon([record for record in self.world.records if record.end is None])
+        self.world.abandon([record for record in self.world.records if children or record.frame.run is self.root])
         if self.end is None:
             self.status, self.end = CANCELLED, clock.now

@@ -272,6 +272,8 @@ class World:
         """The ended frames in which something failed."""
         self.recovered: dict[Step, Record] = {}
         """The steps that succeeded on a retry."""
+        self.passed_over: set[Record] = set()
+        """In a rerun, the records that were taken from the earlier run with no work done (C55)."""
         self.decisions: dict[Step, Scope | int] = {}
         """The branch, or the number of iterations, taken wherever control depended on an unknown."""
         self.assumptions: dict[tuple[Step | None, str], Assumption] = {}
@@ -304,7 +306,7 @@ class World:
 
     def abandon(self, records: Sequence[Record]) -> None:
         """Call off all that these records wait for, and end those that are running as Cancelled."""
-        self.clock.drop(set(records))
+        self.clock.drop(set(records).__contains__)
         for record in records:
             if record.end is None:
                 record.status, record.end, record.output, record.error = CANCELLED, self.clock.now, None, None

@@ -1,6 +1,7 @@
 """Why an activity did not run, or a part of the scenario had no effect."""
 
 from adf_nb.engine import rules
+from adf_nb.engine.breakpoints import why_left_out
 from adf_nb.engine.state import Record, World
 from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, Step
 from adf_nb.model.status import CANCELLED, INACTIVE, SKIPPED
@@ -18,6 +19,8 @@ def why_skipped(record: Record) -> str:
 
 def why_not_run(world: World, last: dict[Step, Record], step: Step, subject: str = "it") -> str:
     """A clause about a step that was never executed. `last` holds each step's last record."""
+    if clause := why_left_out(world.program, step, subject):
+        return clause
     if record := last.get(step):
         return (
             f"{subject} is inactive"

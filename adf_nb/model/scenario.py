@@ -146,6 +146,14 @@ class Scenario(_Keywords):
     """For an If or Switch whose test is unknown: True or False, a case's value, or None for the default."""
     iterations: dict[str, Annotated[NonNegativeInt, Field(le=MAX_ITEMS)]] = {}
     """For a loop whose items or test are unknown."""
+    debug_until: str | None = None
+    """A breakpoint: only this activity and those that lead to it run."""
+    cancel_at: (
+        Annotated[timedelta, BeforeValidator(to_duration), PlainSerializer(in_words, when_used="json")] | None
+    ) = None
+    """Cancel the run when it has lasted this long."""
+    cancel_children: bool = False
+    """That cancels its child runs too, as ADF's `isRecursive` does."""
     seed: int = 0
     start_time: Annotated[datetime, AfterValidator(_in_utc)] = datetime(2025, 1, 1, tzinfo=UTC)
     """Where the virtual clock starts."""
@@ -193,7 +201,8 @@ class Scenario(_Keywords):
             for key in ("fail", "outputs", "durations", "branches", "iterations")
         }
         parameters = {name: value for name, value in self.parameters.items() if find_key(program.root.parameters, name)}
-        return self.replace(parameters=parameters, **kept)
+        stop = self.debug_until if self.debug_until and program.matches(self.debug_until) else None
+        return self.replace(parameters=parameters, debug_until=stop, **kept)
 
     def fault_on(self, program: Program, step: Step) -> Fault | None:
         """A step's fault, by whichever of its names it is given."""
@@ -217,6 +226,8 @@ class Scenario(_Keywords):
             keywords["fail"] = {name: _Code(f"adf_nb.{fault!r}") for name, fault in self.fail.items()}
         if self.durations:
             keywords["durations"] = {name: _each(in_words)(duration) for name, duration in self.durations.items()}
+        if self.cancel_at is not None:
+            keywords["cancel_at"] = in_words(self.cancel_at)
         if "start_time" in keywords:
             keywords["start_time"] = self.start_time.isoformat()
         return ", ".join(f"{name}={value!r}" for name, value in keywords.items())
