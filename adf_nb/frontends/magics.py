@@ -50,8 +50,8 @@ class PipelineMagics(Magics):
     def pipeline(self, line: str, cell: str | None = None) -> Any:
         """`%%pipeline NAME [--name "ADF name"] [--fail ACTIVITY ...]` defines a pipeline and shows its lab.
 
-        `%pipeline load PATH`, `run NAME`, `compare [NAME ...]` and `export NAME TARGET` are the verbs of the `adf-nb`
-        command. `%pipeline VERB --help` lists the options of each.
+        `%pipeline load PATH`, `run NAME`, `check NAME` and the others are the verbs of the `adf-nb` command.
+        `%pipeline --help` lists them, and `%pipeline VERB --help` the options of each.
         """
         with suppress(SystemExit):  # from --help
             return self._verb(_words(self.shell.var_expand(line))) if cell is None else self._define(_words(line), cell)

@@ -11,6 +11,7 @@ from adf_nb.api.pipeline import Pipeline
 from adf_nb.engine.secrecy import without_secrets
 from adf_nb.errors import AdfError, NotFoundError
 from adf_nb.formats.export import Format
+from adf_nb.frontends import checking
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.wording import listing
@@ -73,6 +74,10 @@ def add_verbs(parser: Parser) -> "argparse._SubParsersAction[Parser]":
     run.add_argument("--save", metavar="FILE", help="write the scenario to a file, without its secrets")
     run.add_argument("--overwrite", action="store_true", help="let --save replace a file")
     run.set_defaults(act=_run)
+
+    check = verbs.add_parser("check", help="find silent failures and other flaws")
+    checking.add_options(check)
+    check.set_defaults(act=checking.check)
 
     export = verbs.add_parser("export", help="write pipelines as JSON for ADF or Fabric")
     _add_source(export)

@@ -1,0 +1,159 @@
+"""What goes wrong when the iterations of a ForEach run side by side, or are many."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from adf_nb.analysis.findings.rules import Flaw, flaw, is_active
+from adf_nb.expressions import reads_of
+from adf_nb.expressions.reads import dynamic_texts, texts_in
+from adf_nb.expressions.syntax import unwrap
+from adf_nb.model.adf import is_true
+from adf_nb.model.dataset import Dataset
+from adf_nb.model.definition import CONTROL_TYPES, Step
+from adf_nb.model.values import as_declared
+
+_ITEM = re.compile(r"\bitem\s*\(\s*\)", re.IGNORECASE)
+_QUERIES = ("Lookup", "Script", "SqlServerStoredProcedure")
+_SQL = re.compile(r"\b(select|insert|update|delete|merge|exec|execute|call)\b", re.IGNORECASE)
+_ITEM_NAMES_OBJECT = re.compile(
+    r"\b(from|join|into|update|table|exec|execute|call)(\s|[\[\]'\",.(]|@\{|concat|\w+\]?\.)*item\s*\(", re.IGNORECASE
+)
+_EMPTIES = re.compile(r"\b(truncate|delete|drop)\b", re.IGNORECASE)
+_FILE_SINKS = ("DelimitedTextSink", "ParquetSink", "JsonSink", "AvroSink", "OrcSink")
+
+
+def inside(loop: Step) -> list[Step]:
+    return [step for step in loop.branches[0].walk() if is_active(step)]
+
+
+def does_work(step: Step) -> bool:
+    return step.type not in CONTROL_TYPES or step.type == "ExecutePipeline"
+
+
+def variables_read(step: Step) -> set[str]:
+    return set(map(str.lower, step.reads.variables))
+
+
+def _is_parallel(step: Step) -> bool:
+    sequential = is_true(step.properties.get("isSequential"))
+    return step.type == "ForEach" and not sequential and as_declared(step.properties.get("batchCount"), "int") != 1
+
+
+def _varies(value: Any, loop: Step) -> bool:
+    """Whether a setting can differ from one iteration to the next."""
+    reads, steps = reads_of(value), inside(loop)
+    return (
+        reads.volatile
+        or reads.computed_names
+        or any(map(_ITEM.search, dynamic_texts(value)))
+        or not {step.writes for step in steps}.isdisjoint(map(str.lower, reads.variables))
+        or not {step.name.lower() for step in steps}.isdisjoint(map(str.lower, reads.activities))
+    )
+
+
+def batch_count(loop: Step) -> Iterator[Flaw]:
+    if _is_parallel(loop) and loop.properties.get("batchCount") is None and any(map(does_work, inside(loop))):
+        message = f"'{loop.name}' has no batch count, so up to 20 iterations run at once."
+        yield flaw("default-batch-count", loop, f"{message} Set the number that its source and sink can bear.")
+
+
+def set_variable(loop: Step) -> Iterator[Flaw]:
+    """A flag that every iteration sets alike is sound, and so is picking out one item, or one error, for later."""
+    steps = inside(loop) if _is_parallel(loop) else []
+    setters = [step for step in steps if step.type == "SetVariable" and not step.returns]
+    for step in setters:
+        values = [unwrap(other.properties.get("value")) for other in setters if other.writes == step.writes]
+        if not _varies(values, loop) and values.count(values[0]) == len(values):
+            continue
+        opening = f"'{step.name}' sets '{step.properties.get('variableName')}' in the parallel ForEach '{loop.name}'."
+        advice = "Make the loop sequential, or move its body to a child pipeline."
+        if reader := next((each for each in steps if step.writes in variables_read(each)), None):
+            race = f"The iterations share it, so '{reader.name}' may read another iteration's value."
+            yield flaw("parallel-set-variable", step, f"{opening} {race} {advice}")
+        elif step.scope is loop.branches[0] and not _follows_failure(step):
+            race = "It keeps the value of whichever iteration ends last. Use Append Variable to keep them all."
+            yield flaw("parallel-set-variable", step, f"{opening} {race}", "warning")
+
+
+def _follows_failure(step: Step) -> bool:
+    edges = (edge for each in (step, *step.ancestors()) for edge in each.incoming)
+    return any(edge.conditions.isdisjoint(("Succeeded", "Completed")) for edge in edges)
+
+
+def write(loop: Step) -> Iterator[Flaw]:
+    for step in inside(loop) if _is_parallel(loop) else ():
+        if step.type == "Copy" and step.scope is loop.branches[0] and not _follows_failure(step):
+            yield from _collision(step, loop)
+
+
+def _object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _collision(step: Step, loop: Step) -> Iterator[Flaw]:
+    sink, outputs = _object(step.properties.get("sink")), step.settings.get("outputs")
+    reference = _object(outputs[0] if isinstance(outputs, list) and outputs else None)
+    dataset = step.definition.catalog.datasets.get(str(reference.get("referenceName")).lower())
+    if inline := _object(sink.get("datasetSettings")):
+        dataset = Dataset.from_adf(inline)
+    if not (reference or inline) or _varies([reference, sink, dataset and dataset.where], loop):
+        return
+    opening = f"Every iteration of the parallel ForEach '{loop.name}' has '{step.name}'"
+    if sink.get("type") == "AzureTableSink":
+        if not sink.get("azureTablePartitionKeyName"):
+            cause = "write to the same table partition, which throttles them all. Take the partition key from the data."
+            yield flaw("parallel-write", step, f"{opening} {cause}", "warning")
+    elif any(map(_EMPTIES.search, texts_in(sink.get("preCopyScript")))) or "Overwrite" in str(
+        sink.get("tableActionOption")
+    ):
+        yield flaw("parallel-write", step, f"{opening} clear the same table, and with it the others' rows.")
+    elif dataset and _names_file(dataset, _object(reference.get("parameters"))):
+        yield flaw("parallel-write", step, f"{opening} overwrite the same file. Put item() in the file's name.")
+    elif not dataset and sink.get("type") in _FILE_SINKS:
+        doubt = f"If the dataset '{reference.get('referenceName')}' names a file, they overwrite each other."
+        yield flaw("parallel-write", step, f"{opening} write to the same place. {doubt}", "warning")
+
+
+def _names_file(dataset: Dataset, arguments: dict[str, Any]) -> bool:
+    """With only a folder, Copy keeps the source's names or makes new ones."""
+    name = unwrap(_object(dataset.where.get("location")).get("fileName") or dataset.where.get("fileName"))
+    if isinstance(name, str) and (passed := re.fullmatch(r"@\{?dataset\(\)\.(\w+)\}?", name)):
+        name = unwrap(arguments.get(passed[1]))
+    return isinstance(name, str) and bool(name.strip())
+
+
+def query_per_row(loop: Step) -> Iterator[Flaw]:
+    """A loop over a list of tables or procedures is no such thing, nor is one that also moves data."""
+    work = [step for step in inside(loop) if does_work(step)] if loop.type == "ForEach" else []
+    if not work or any(step.type not in _QUERIES for step in work):
+        return
+    if step := next(filter(_passes_item_as_value, work), None):
+        message = f"'{loop.name}' sends a query for each item, in '{step.name}'. Each is billed, and takes seconds."
+        yield flaw("query-per-row", step, f"{message} One set-based query, or one Copy, does all the rows at once.")
+
+
+def _passes_item_as_value(step: Step) -> bool:
+    settings = {**step.properties, **_object(step.properties.get("source"))}
+    procedure = [settings.get("storedProcedureName"), settings.get("sqlReaderStoredProcedureName")]
+    if any(map(_ITEM.search, dynamic_texts(procedure))):
+        return False
+    scripts = settings.get("scripts") if isinstance(settings.get("scripts"), list) else []
+    arguments = [
+        settings.get("storedProcedureParameters"),
+        *(_object(each).get("parameters") for each in scripts or []),
+    ]
+    queries = [text for text in dynamic_texts(settings) if _ITEM.search(text) and _SQL.search(text)]
+    if any(map(_ITEM_NAMES_OBJECT.search, queries)):
+        return False
+    return bool(queries) or any(map(_ITEM.search, dynamic_texts(arguments)))
+
+
+def read_from_outside(step: Step) -> Iterator[Flaw]:
+    for name in step.reads.activities:
+        other = step.definition.by_name.get(name.lower())
+        loops = [each for each in other.enclosing()[1:] if each.type == "ForEach"] if other else []
+        if other and loops and loops[0] not in step.enclosing() and step.may_read(other):
+            message = f"'{step.name}' reads '{other.name}' from outside the ForEach '{loops[0].name}'."
+            advice = "It gets one iteration's result, and cannot tell which. Collect them with Append Variable."
+            yield flaw("output-outside-loop", step, f"{message} {advice}")

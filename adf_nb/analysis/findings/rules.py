@@ -1,0 +1,92 @@
+"""The rules that `check` applies, and the record of one being broken."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from adf_nb.model.definition import Definition, Step
+from adf_nb.model.scenario import Scenario
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+"""The gravest first. They are SARIF's levels."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    severity: Severity
+    """The gravest that a finding of this rule has."""
+    summary: str
+
+
+RULES = {
+    "silent-failure": Rule("error", "An activity fails, and the run still succeeds."),
+    "handled-but-failed": Rule("warning", "A handler deals with a failure, and the leaf rule still fails the run."),
+    "never-runs": Rule("error", "No combination of failures and decisions lets an activity run."),
+    "needs-several-failures": Rule("error", "A handler runs only if several activities fail at once."),
+    "missing-output": Rule("error", "An activity reads an output or error that may not exist."),
+    "spinning-loop": Rule("error", "After a failure inside it, an Until repeats up to its timeout."),
+    "parallel-set-variable": Rule("error", "The iterations of a parallel ForEach overwrite one variable."),
+    "parallel-write": Rule("error", "The iterations of a parallel ForEach write to one file or partition."),
+    "output-outside-loop": Rule("warning", "An activity in a ForEach is read from outside the loop."),
+    "default-batch-count": Rule("note", "A parallel ForEach leaves its batch count at the default."),
+    "query-per-row": Rule("note", "A ForEach sends one query for each row."),
+    "until-without-wait": Rule("warning", "An Until polls with no pause."),
+    "until-timeout": Rule("warning", "An Until may go on for 7 days."),
+    "empty-default": Rule("warning", "A Switch succeeds without doing anything when no case matches."),
+    "text-condition": Rule("warning", "An If, Until or Filter tests text where it needs a boolean."),
+    "unstated-wait": Rule("warning", "A call does not say whether it waits for its child."),
+    "missing-dataset": Rule("warning", "An activity has no dataset, or names one that its factory lacks."),
+    "missing-pipeline": Rule("warning", "A call names a pipeline that its factory lacks."),
+    "odd-retry-interval": Rule("warning", "A retry interval is outside ADF's range."),
+    "odd-timeout": Rule("warning", "A timeout is unreadable, or outside ADF's range."),
+    "too-many-activities": Rule("error", "A pipeline has more than 120 activities."),
+    "invalid-name": Rule("error", "ADF refuses an activity's name."),
+    "invalid-expression": Rule("error", "An expression cannot be parsed, or reads a parameter that is not declared."),
+    "invalid-nesting": Rule("error", "A container is nested in a way that ADF does not allow."),
+    "invalid-reference": Rule("error", "An expression reads an activity that does not come before it."),
+    "invalid-definition": Rule("error", "ADF rejects a pipeline's edges, variables, calls or settings."),
+    "unreadable-file": Rule("error", "A file could not be read, so it was not checked."),
+    "not-analysed": Rule("note", "The rules about outcomes could not be applied to a pipeline."),
+    "unknown-acceptance": Rule("warning", "An annotation accepts a rule that does not exist."),
+}
+
+
+@dataclass(frozen=True)
+class Mend:
+    """A change that has been proved to remove a flaw."""
+
+    pattern: str
+    description: str
+    root: Definition
+    """The checked pipeline, with the change made in it or in the child that has the flaw."""
+    old: Definition
+    new: Definition
+
+
+@dataclass(frozen=True)
+class Flaw:
+    rule: str
+    severity: Severity
+    message: str
+    definition: Definition
+    step: Step | None = None
+    scenario: Scenario | None = None
+    """It shows the flaw in a run of the checked pipeline."""
+    mend: Callable[[], Mend | None] | None = None
+    """Looks for a fix, which takes further analyses."""
+
+
+def flaw(
+    rule: str,
+    place: Step | Definition,
+    message: str,
+    severity: Severity | None = None,
+    scenario: Scenario | None = None,
+) -> Flaw:
+    definition, step = (place.definition, place) if isinstance(place, Step) else (place, None)
+    return Flaw(rule, severity or RULES[rule].severity, message, definition, step, scenario)
+
+
+def is_active(step: Step) -> bool:
+    return not any(around.inactive_mark for around in step.enclosing())

@@ -1,0 +1,46 @@
+"""An Until that polls without a pause, or may go on for a week."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+
+from adf_nb.analysis.findings.for_each import does_work, inside, variables_read
+from adf_nb.analysis.findings.rules import Flaw, flaw
+from adf_nb.analysis.findings.validity import fixed_value
+from adf_nb.expressions import reads_of
+from adf_nb.model.definition import Step
+from adf_nb.model.durations import to_duration
+from adf_nb.wording import listing
+
+_PROBES = ("WebActivity", "Lookup", "GetMetadata", "AzureFunctionActivity", "Script")
+
+
+def pause(loop: Step) -> Iterator[Flaw]:
+    """A loop that pages, counts or moves data gets on with each pass, and so needs no pause."""
+    steps = inside(loop) if loop.type == "Until" else []
+    if loop.type != "Until" or any(step.type == "Wait" for step in steps):
+        return
+    work, written = [step for step in steps if does_work(step)], {step.writes for step in steps}
+    if any(step.type not in _PROBES or written & variables_read(step) for step in work):
+        return
+    test = reads_of(loop.test)
+    if work:
+        message = f"'{loop.name}' repeats {listing([repr(step.name) for step in work])} with no pause."
+    elif test.volatile or written.isdisjoint(map(str.lower, test.variables)):
+        message = f"'{loop.name}' waits for something by testing over and over, with no pause."
+    else:
+        return
+    yield flaw("until-without-wait", loop, f"{message} Every pass is billed. Add a Wait.")
+
+
+def timeout(loop: Step) -> Iterator[Flaw]:
+    if loop.type != "Until":
+        return
+    written = loop.properties.get("timeout")
+    with suppress(ValueError):
+        if written is None or to_duration(fixed_value(loop, written)) == timedelta(days=7):
+            has = (
+                "no timeout, so ADF's default of 7 days applies" if written is None else "the default timeout of 7 days"
+            )
+            message = f"'{loop.name}' has {has}. If its test stays false, it runs and is billed for a week."
+            yield flaw("until-timeout", loop, f"{message} Set the longest time that it should take.")

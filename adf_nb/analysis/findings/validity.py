@@ -1,0 +1,139 @@
+"""What ADF rejects or overrules: structure, limits, expressions, policies and references."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from adf_nb.analysis.findings.rules import Flaw, flaw
+from adf_nb.errors import ExpressionError
+from adf_nb.expressions import compile_text, find_key
+from adf_nb.expressions.reads import dynamic_texts
+from adf_nb.expressions.syntax import is_dynamic, unwrap
+from adf_nb.model.definition import CONTROL_TYPES, Definition, Step
+from adf_nb.model.durations import in_words, to_duration
+from adf_nb.model.validation import Problem, has_acceptable_name
+from adf_nb.model.values import as_declared
+from adf_nb.wording import suggest
+
+MAX_ACTIVITIES = 120
+
+_RULE_OF = {"C26": "invalid-nesting", "C44": "invalid-reference"}
+_DATASET_KEYS = {
+    "Copy": ("inputs", "outputs"),
+    **dict.fromkeys(("Lookup", "GetMetadata", "Delete", "Validation"), ("dataset",)),
+}
+
+
+def rejection(definition: Definition, problem: Problem) -> Flaw:
+    step = next((step for step in reversed(definition.steps) if step.name == problem.activity), None)
+    return flaw(_RULE_OF.get(problem.rule or "", "invalid-definition"), step or definition, problem.message)
+
+
+def size(definition: Definition) -> Iterator[Flaw]:
+    if (count := len(definition.steps)) > MAX_ACTIVITIES:
+        message = f"'{definition.name}' has {count:,} activities, inner ones included, and ADF allows {MAX_ACTIVITIES}."
+        yield flaw("too-many-activities", definition, f"{message} Move some to a child pipeline.")
+
+
+def name(step: Step) -> Iterator[Flaw]:
+    if not has_acceptable_name(step):
+        message = f"ADF refuses the name '{step.name}'. It allows 55 characters, and none of . + ? / < > * % & : \\"
+        yield flaw("invalid-name", step, message)
+
+
+def expressions(step: Step) -> Iterator[Flaw]:
+    """The message leaves out the expression, which may hold a key."""
+    for text in dict.fromkeys(dynamic_texts(step.settings)):
+        try:
+            compile_text(text)
+        except ExpressionError as error:
+            place = f"'{step.name}' has an expression that is wrong at character {error.position + 1}."
+            yield flaw("invalid-expression", step, f"{place} {error.cause}")
+    declared = step.definition.parameters
+    for parameter in dict.fromkeys(step.reads.parameters):
+        if find_key(declared, parameter) is None:
+            message = f"'{step.name}' reads the parameter '{parameter}', which is not declared."
+            yield flaw("invalid-expression", step, message + suggest(parameter, declared))
+
+
+def fixed_value(step: Step, value: Any) -> Any:
+    """A setting as it is written, or None if an expression or a deployment supplies it."""
+    value = unwrap(value)
+    if isinstance(value, str) and (is_dynamic(value) or value in step.definition.origin.placeholders):
+        return None
+    return value if isinstance(value, str | int | float) else None
+
+
+def retry_interval(step: Step) -> Iterator[Flaw]:
+    seconds = as_declared(fixed_value(step, step.policy.retry_interval_in_seconds), "int")
+    if step.type in CONTROL_TYPES or step.is_real or seconds is None:
+        return
+    if type(seconds) is int and 30 <= seconds <= 86400:
+        return
+    used = min(max(seconds, 30), 86400) if type(seconds) is int else 30
+    message = f"'{step.name}' has a retry interval of {seconds!r}, and ADF allows 30 to 86,400 seconds."
+    if as_declared(step.policy.retry, "int"):
+        yield flaw("odd-retry-interval", step, f"{message} Expect it to wait {used:,}.")
+    else:
+        yield flaw("odd-retry-interval", step, f"{message} It has no retries, so this changes no run.", "note")
+
+
+def timeout(step: Step) -> Iterator[Flaw]:
+    own = step.type in ("Until", "Validation", "WebHook")
+    written = fixed_value(step, step.properties.get("timeout") if own else step.policy.timeout)
+    if written is None or step.is_real or (step.type in CONTROL_TYPES and not own):
+        return
+    try:
+        duration = to_duration(written) if ":" in str(written) else None
+    except ValueError:
+        duration = None
+    longest = timedelta(days=90 if own else 7)
+    if duration is None:
+        yield flaw("odd-timeout", step, f"'{step.name}' has the timeout {written!r}, but ADF reads [d.]hh:mm:ss.")
+    elif duration > longest:
+        message = f"'{step.name}' has a timeout of {in_words(duration)}, and ADF allows {longest.days} days."
+        yield flaw("odd-timeout", step, message)
+    elif duration < timedelta(minutes=10) and not own:
+        message = f"'{step.name}' has a timeout of {in_words(duration)}, below ADF's documented least of 10 minutes."
+        yield flaw("odd-timeout", step, f"{message} It may not be obeyed.", "note")
+
+
+def dataset_names(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and value.get("type") == "DatasetReference":
+        if isinstance(value.get("referenceName"), str):
+            yield value["referenceName"]
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from dataset_names(item)
+
+
+def datasets(step: Step) -> Iterator[Flaw]:
+    """A name is missed only where the factory's datasets were loaded. A sketch in a cell need name none."""
+    known, origin = step.definition.catalog.datasets, step.definition.origin
+    for named in dict.fromkeys(dataset_names(step.settings)):
+        if known and named.lower() not in known and fixed_value(step, named):
+            yield flaw("missing-dataset", step, f"'{step.name}' uses the dataset '{named}', which its factory lacks.")
+    if step.hint.alias or origin.fragment or isinstance(step.activity.type_properties, str):
+        return
+    absent = [key for key in _DATASET_KEYS.get(step.type, ()) if not step.settings.get(key)]
+    if absent and "datasetSettings" not in repr(step.settings):  # where Fabric keeps its datasets
+        which = {"inputs": "input ", "outputs": "output "}.get(absent[0], "") if len(absent) == 1 else ""
+        yield flaw("missing-dataset", step, f"'{step.name}' has no {which}dataset, so it cannot be published.", "note")
+
+
+def call(step: Step) -> Iterator[Flaw]:
+    if not step.calls:
+        return
+    if "waitOnCompletion" not in step.properties:
+        yield flaw(
+            "unstated-wait",
+            step,
+            f"'{step.name}' has no waitOnCompletion. Microsoft's API takes that as false and its article as true, "
+            "so the run may neither wait for the child nor see it fail. Write it out.",
+        )
+    definition = step.definition
+    whole = definition.origin.path and definition.origin.path.parent.name.lower() == "pipeline"
+    if whole and step.type == "ExecutePipeline" and not definition.catalog.find(step.calls):
+        alone = len(definition.catalog.definitions) < 2  # only its own file was loaded
+        if not alone and fixed_value(step, step.calls):
+            yield flaw("missing-pipeline", step, f"'{step.name}' calls '{step.calls}', which its factory lacks.")
