@@ -13,7 +13,8 @@ from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 from adf_nb.views.details import details
 from adf_nb.views.graph import Graph
-from adf_nb.views.paint import Paint, paint
+from adf_nb.views.paint import Paint, blank, paint
+from adf_nb.views.prediction import question
 
 
 class Bench:
@@ -25,6 +26,8 @@ class Bench:
         """The Execute Pipeline steps that lead from the root to the pipeline on show."""
         self.selected: Step | None = None
         self.selected_record: int | None = None
+        self.veiled = False
+        """Nothing of the result is shown, so that it can be guessed."""
         self._graphs: dict[Definition, Graph] = {}
 
     @classmethod
@@ -43,7 +46,7 @@ class Bench:
 
     @property
     def verdict(self) -> str:
-        return str(self.simulation.status) if self.simulation else "Invalid"
+        return "Invalid" if not self.simulation else "Hidden" if self.veiled else str(self.simulation.status)
 
     def follow_children(self, scenario: Scenario) -> Scenario:
         """Take up any child that has been defined, or defined anew, since the last run, and fit a scenario to that."""
@@ -87,6 +90,8 @@ class Bench:
         return self.program.definitions[address[0]].steps[address[1]]
 
     def explanation(self) -> Explanation:
+        if self.verdict == "Hidden":
+            return Explanation([Line(question(without_secrets(self.scenario, self.program)))])
         if self.simulation:
             return explain(self.simulation)
         reasons = [Line(str(problem), "cause", 1) for problem in self.program.problems]
@@ -94,17 +99,17 @@ class Bench:
 
     def picture(self) -> tuple[Paint, Explanation]:
         explanation = self.explanation()
+        if self.verdict == "Hidden":
+            broken = {step for name in self.scenario.fail for step in self.program.matches(name)}
+            return blank(self.shown, lambda step: ("Hidden", "", "broken" * (step in broken))), explanation
         if self.simulation:
             return paint(self.simulation, self.calls, explanation), explanation
         faulty = {problem.activity for problem in self.program.problems if problem.pipeline == self.shown.name}
         faulty |= {step.name for step in self.shown.steps if step not in step.scope.order}
-        nodes = {
-            str(step.number): ("Invalid" if step.name in faulty else "NotRun", "", "") for step in self.shown.steps
-        }
-        return {"nodes": nodes, "wires": {}, "lanes": {}}, explanation
+        return blank(self.shown, lambda step: ("Invalid" if step.name in faulty else "NotRun", "", "")), explanation
 
     def duration(self) -> str:
-        return in_words(to_timedelta(self.simulation.time)) if self.simulation else ""
+        return in_words(to_timedelta(self.simulation.time)) if self.simulation and not self.veiled else ""
 
     def scene(self) -> dict[str, Any]:
         """What changes only when another pipeline is opened."""
@@ -120,7 +125,7 @@ class Bench:
     def state(self) -> dict[str, Any]:
         """What changes with each click."""
         colours, explanation = self.picture()
-        selected, simulation = self.selected, self.simulation
+        selected, simulation = self.selected, None if self.veiled else self.simulation
         return {
             **colours,
             "verdict": self.verdict,

@@ -7,6 +7,7 @@ from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.views.bench import Bench
 from adf_nb.views.playback import Playback
+from adf_nb.views.prediction import marked
 from adf_nb.views.still import still_bundle
 from adf_nb.views.widget import BenchWidget
 
@@ -14,11 +15,13 @@ from adf_nb.views.widget import BenchWidget
 class Lab(BenchWidget):
     """Made by `Pipeline.lab`. `pipeline.run(lab.scenario)` repeats what it shows."""
 
-    def __init__(self, definition: Definition, scenario: Scenario, spelling: str) -> None:
+    def __init__(self, definition: Definition, scenario: Scenario, spelling: str, predict: bool = False) -> None:
         """`spelling` is the code by which the notebook knows the pipeline."""
         self._bench, self._initial, self._spelling = Bench(Program(definition), scenario), scenario, spelling
         self._playback = Playback(self._bench, self._show, self._report)
         self._shows_code = False
+        self._predicts = self._bench.veiled = predict
+        self._guess: str | None = None
         self._bench.run(scenario)
         super().__init__([self._bench], "lab")
 
@@ -26,6 +29,11 @@ class Lab(BenchWidget):
     def scenario(self) -> Scenario:
         """The scenario on show."""
         return self._bench.scenario
+
+    def reveal(self) -> None:
+        """Show the result that `predict=True` hides."""
+        self._bench.veiled = False
+        self._show()
 
     def __repr__(self) -> str:
         return f"{self._bench.program.root.name}: {self._bench.verdict}\n{self._bench.explanation()}"
@@ -42,7 +50,8 @@ class Lab(BenchWidget):
 
     def _extra_state(self) -> dict[str, Any]:
         code = self._code() if self._shows_code else ""
-        return {"mode": self._playback.mode, "speed": self._playback.speed, "code": code}
+        mark = marked(self._guess, self._bench.verdict)
+        return {"mode": self._playback.mode, "speed": self._playback.speed, "code": code, "mark": mark}
 
     def _code(self) -> str:
         keywords = self._bench.scenario_code()
@@ -55,7 +64,18 @@ class Lab(BenchWidget):
         if self._playback.player:
             self._playback.change(scenario, step, is_fault)
         else:
-            self._bench.run(self._bench.follow_children(scenario))
+            self._run(self._bench.follow_children(scenario))
+
+    def _run(self, scenario: Scenario) -> None:
+        self._bench.run(scenario)
+        self._bench.veiled, self._guess = self._predicts, None
+
+    def _start(self, *, paused: bool) -> None:
+        self._playback.start(self._bench.follow_children(self._bench.scenario), paused=paused)
+        self._bench.veiled, self._guess = False, None
+
+    def _do_guess(self, bench: Bench, verdict: str | None) -> None:
+        bench.veiled, self._guess = False, verdict
 
     def _do_toggle(self, bench: Bench, step: Step) -> None:
         bench.select(step)
@@ -81,13 +101,13 @@ class Lab(BenchWidget):
         if player := self._playback.player:
             player.resume()
         else:
-            self._playback.start(bench.follow_children(bench.scenario), paused=False)
+            self._start(paused=False)
 
     def _do_step(self, bench: Bench) -> None:
         if player := self._playback.player:
             player.step()
         else:
-            self._playback.start(bench.follow_children(bench.scenario), paused=True)
+            self._start(paused=True)
 
     def _do_pause(self, bench: Bench) -> None:
         if player := self._playback.player:
@@ -102,4 +122,4 @@ class Lab(BenchWidget):
 
     def _do_reset(self, bench: Bench) -> None:
         self._playback.stop()
-        bench.run(bench.follow_children(self._initial).restricted_to(bench.program))
+        self._run(bench.follow_children(self._initial).restricted_to(bench.program))

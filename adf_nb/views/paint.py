@@ -1,14 +1,14 @@
 """What a run did to each part of one pipeline's graph, over all the iterations and calls that lead there."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from adf_nb.engine import rules
 from adf_nb.engine.explain import Explanation
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Frame, Record
-from adf_nb.model.definition import DECISIONS, Edge, Scope, Step
+from adf_nb.model.definition import DECISIONS, Definition, Edge, Scope, Step
 from adf_nb.model.status import CANCELLED, FAILED, IN_PROGRESS, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT
 
 LOOKS = {
@@ -21,6 +21,7 @@ LOOKS = {
     "InProgress": ("Running", "M-1.4-2.4L2.4 0L-1.4 2.4Z"),
     "Pending": ("Waiting", ""),
     "NotRun": ("Not run", ""),
+    "Hidden": ("?", ""),
     "Invalid": ("Invalid", "M0-3.4V0.6M0 3.2V3.3"),
 }
 """The word and the glyph of each `data-status`, so that colour is never the only cue."""
@@ -40,6 +41,11 @@ def wire_key(edge: Edge, condition: str) -> str:
 
 def lane_key(step: Step, branch: Scope) -> str:
     return f"{step.number}-{step.branches.index(branch)}"
+
+
+def blank(definition: Definition, look: Callable[[Step], tuple[str, str, str]]) -> Paint:
+    """For a graph with no run to show."""
+    return {"nodes": {str(step.number): look(step) for step in definition.steps}, "wires": {}, "lanes": {}}
 
 
 def _records(frames: Sequence[Frame], step: Step) -> list[Record]:

@@ -18,7 +18,7 @@ def still_bundle(
     benches: Sequence[Bench], text: str, table: OutcomeTable | None = None, tag: str = ""
 ) -> dict[str, str]:
     """`tag` ends the image's alt text, so that a live widget can hide it."""
-    return _bundle(*_still(benches, table), text, tag)
+    return picture_bundle(*_still(benches, table), text, tag)
 
 
 def still_list(text: str, graph: tuple[str, int, int] | None, tag: str) -> dict[str, str]:
@@ -32,10 +32,12 @@ def still_list(text: str, graph: tuple[str, int, int] | None, tag: str) -> dict[
         f'<text class="why" x="{_GAP}" y="{top + _LINE * n:.1f}">{escape(line)}</text>'
         for n, line in enumerate(lines, 1)
     )
-    return _bundle(f'<g transform="scale({scale:.4f})">{svg}</g>{"".join(listed)}', top + _LINE * len(lines), text, tag)
+    return picture_bundle(
+        f'<g transform="scale({scale:.4f})">{svg}</g>{"".join(listed)}', top + _LINE * len(lines), text, tag
+    )
 
 
-def _bundle(drawing: str, bottom: float, text: str, tag: str) -> dict[str, str]:
+def picture_bundle(drawing: str, bottom: float, text: str, tag: str) -> dict[str, str]:
     """An untrusted notebook refuses SVG but shows an `<img>` of it, so both are given."""
     height = round(bottom + _GAP * (2 if tag else 1))
     if tag:

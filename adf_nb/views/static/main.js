@@ -18,6 +18,8 @@ function fullScreenButton(root) {
 /** Each layout fills the root and returns the function that shows a state. */
 function labLayout({ root, boards: [board], notice, send, looks, legend }) {
   const [controls, details, assumptions] = [playControls(send), detailsPanel(looks, send), assumptionsPanel(send)];
+  const guess = guessPanel(looks, send);
+  const below = h("div", { class: "adf-below" }, h("div", {}, h("h4", {}, "Why"), board.why, assumptions.element), details.element);
   const code = h("pre", { "data-code": true });
   const codeBox = h("div", { class: "adf-code", hidden: true }, code);
   let sought = null, copying = false;
@@ -48,11 +50,14 @@ function labLayout({ root, boards: [board], notice, send, looks, legend }) {
     legendBar(legend, "Click an activity to break it. Shift+click to inspect it."),
     notice,
     codeBox,
-    h("div", { class: "adf-below" }, h("div", {}, h("h4", {}, "Why"), board.why, assumptions.element), details.element));
+    guess.element,
+    below);
 
   return (state) => {
     const [bench] = state.benches;
     controls.show(state);
+    below.hidden = bench.verdict === "Hidden";
+    guess.show(below.hidden && bench.why[0].text, state.mark);
     showIndex(board.scene.index);
     if (code.textContent !== state.code) code.textContent = state.code;
     codeBox.hidden = !state.code;

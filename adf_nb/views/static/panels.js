@@ -69,3 +69,17 @@ function outcomeTable(looks, send, { columns, rows, footnote }) {
     footnote && h("p", { class: "soft" }, footnote),
   ];
 }
+
+/** Asks for a guess while the result is hidden, and then marks it. */
+function guessPanel(looks, send) {
+  const element = h("div", { class: "adf-guess", role: "group", "aria-label": "Guess" });
+  const guess = (verdict, content) => h("button", { "data-guess": verdict ?? "", onclick: () => send("guess", { verdict }) }, content);
+  const build = slot(element, (question, mark) => question
+    ? [h("b", {}, question), guess("Succeeded", chip(looks, "Succeeded")), guess("Failed", chip(looks, "Failed")), guess(null, "Show me")]
+    : [h("b", { "data-status": mark.startsWith("Right") ? "Succeeded" : "Cancelled" }, mark)]);
+  function show(question, mark) {
+    element.hidden = !question && !mark;
+    build(question, mark);
+  }
+  return { element, show };
+}
