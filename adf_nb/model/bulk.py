@@ -7,9 +7,9 @@ from typing import Any
 
 from adf_nb.errors import LimitError
 from adf_nb.expressions import reads_of
+from adf_nb.expressions.reads import dynamic_texts
 from adf_nb.expressions.sizes import Oversized, measure
 from adf_nb.expressions.syntax import is_dynamic, unwrap
-from adf_nb.model.definition import Step
 
 MAX_KEPT = 1_000_000_000
 """In bytes, roughly. What is only passed on, such as a parameter or an output, takes no more memory and is free."""
@@ -57,32 +57,30 @@ def _built(written: Any, place: Place) -> Iterator[tuple[Place, Weigher]]:
             yield place, _copy
 
 
-def _wrapped(step: Step) -> Iterator[Place]:
-    """Where the step builds a value around others, for later expressions to read."""
-    value, parameters = unwrap(step.properties.get("value")), unwrap(step.properties.get("parameters"))
-    if step.writes and value and (step.type == "AppendVariable" or isinstance(value, dict | list)):
+def _wrapped(kind: str, settings: dict[str, Any]) -> Iterator[Place]:
+    """Where an activity builds a value around others, for later expressions to read."""
+    value, parameters = unwrap(settings.get("value")), unwrap(settings.get("parameters"))
+    if value and (kind == "AppendVariable" or (kind == "SetVariable" and isinstance(value, dict | list))):
         yield ("value",)
-    if step.calls and isinstance(parameters, dict):
+    if kind in ("ExecutePipeline", "InvokePipeline") and isinstance(parameters, dict):
         yield from (("parameters", name) for name, each in parameters.items() if isinstance(unwrap(each), dict | list))
 
 
-def weighers_of(step: Step) -> list[tuple[Place, Weigher]]:
-    """The parts of a step's input that may be large and new, each with the function that gives its bytes."""
-    if not step.reads.functions:
-        return []
-    built = [each for key, written in step.input_settings.items() for each in _built(written, (key,))]
-    return [*built, *((place, _passed_on) for place in _wrapped(step))]
+def weighers_of(kind: str, settings: dict[str, Any]) -> list[tuple[Place, Weigher]]:
+    """The parts of an activity's input that may be large and new, each with the function that gives its bytes."""
+    built = [each for key, written in settings.items() for each in _built(written, (key,))]
+    return [*built, *((place, _passed_on) for place in _wrapped(kind, settings) if any(dynamic_texts(settings)))]
 
 
-def add_weight(kept: int, step: Step, weighers: list[tuple[Place, Weigher]], evaluated: Any) -> int:
+def add_weight(kept: int, activity: str, weighers: list[tuple[Place, Weigher]], evaluated: Any) -> int:
     """The bytes that a run keeps once it has this input too. Raises `LimitError`."""
     try:
         for place, weigh in weighers:
             kept += weigh(reduce(getitem, place, evaluated))
     except Oversized as error:
-        raise LimitError(f"The run stopped at '{step.name}': {error}") from None
+        raise LimitError(f"The run stopped at '{activity}': {error}") from None
     if kept > MAX_KEPT:
         raise LimitError(
-            f"The values that the run built passed adf-nb's limit of {MAX_KEPT // 10**6:,} MB at '{step.name}'."
+            f"The values that the run built passed adf-nb's limit of {MAX_KEPT // 10**6:,} MB at '{activity}'."
         )
     return kept

@@ -1,0 +1,18 @@
+"""From a name of the user's to a file name that stays in its folder and that any system accepts."""
+
+import re
+import unicodedata
+from zlib import crc32
+
+_LONGEST = 200
+"""In bytes of UTF-8. Systems allow 255, and a suffix is still to come."""
+_REFUSED = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]|^[. ]|[. ]\Z|\A\Z')
+_DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z)", re.IGNORECASE)
+"""Windows takes these for devices, whatever suffix they have."""
+
+
+def file_name(name: str) -> str:
+    """A name that has to change gets a checksum of the original, so that `a:b` and `a?b` stay apart."""
+    safe = _REFUSED.sub("_", unicodedata.normalize("NFC", name))  # macOS takes both forms for one name
+    safe = "_" * bool(_DEVICE.match(safe)) + safe.encode()[:_LONGEST].decode(errors="ignore")
+    return name if safe == name else f"{safe}-{crc32(name.encode(errors='surrogatepass')):08x}"
