@@ -12,6 +12,7 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from IPython.display import display
 
 from adf_nb.api.factory import Factory, define
+from adf_nb.api.patterns import Pattern
 from adf_nb.api.pipeline import Pipeline
 from adf_nb.errors import AdfError
 from adf_nb.formats.text import split_words
@@ -87,6 +88,8 @@ class PipelineMagics(Magics):
         result = options.act(options, self._find)
         if isinstance(result, Factory):
             self.factory._absorb(result)
+        if isinstance(result, Pattern):
+            self.shell.set_next_input(result.cell)
         return result
 
     def _find(self, name: str) -> Pipeline | None:

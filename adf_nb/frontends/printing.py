@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from adf_nb.api.factory import Factory
+from adf_nb.api.patterns import Pattern, Patterns
 from adf_nb.api.run import Run
 from adf_nb.formats.export import Exported
 from adf_nb.model.durations import in_words
@@ -16,6 +17,10 @@ _STYLES = {"Succeeded": "green", "Failed": "bold red", "TimedOut": "bold red"}
 def as_json(result: Any) -> dict[str, Any]:
     if isinstance(result, Factory):
         return {"pipelines": list(result), "problems": [asdict(problem) for problem in result.problems]}
+    if isinstance(result, Pattern):
+        return {"name": result.name, "promise": result.promise, "cell": result.cell}
+    if isinstance(result, Patterns):
+        return {"patterns": [as_json(pattern) for pattern in result]}
     if isinstance(result, Exported):
         return {"files": result.files, "lacks": [asdict(lack) for lack in result.lacks]}
     if not isinstance(result, Run):

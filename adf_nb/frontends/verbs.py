@@ -7,6 +7,7 @@ from typing import Any, NoReturn, get_args
 
 import adf_nb
 from adf_nb.api.factory import Factory
+from adf_nb.api.patterns import PATTERNS, find_pattern
 from adf_nb.api.pipeline import Pipeline
 from adf_nb.engine.secrecy import without_secrets
 from adf_nb.errors import AdfError, NotFoundError
@@ -90,6 +91,10 @@ def add_verbs(parser: Parser) -> "argparse._SubParsersAction[Parser]":
     compare.add_argument("sources", metavar="SOURCE", nargs="*")
     add_scenario_options(compare)
     compare.set_defaults(act=_compare)
+
+    pattern = verbs.add_parser("pattern", help="a named pattern as a ready cell; with no name, the list of them")
+    pattern.add_argument("name", metavar="NAME", nargs="*")
+    pattern.set_defaults(act=lambda options, _: find_pattern(" ".join(options.name)) if options.name else PATTERNS)
     return verbs
 
 
