@@ -2,9 +2,13 @@
 
 Both see an activity through its *mark*: Succeeded, Failed or Skipped. An activity that timed out is marked Failed
 (C37), and an inactive one has the mark that its author chose (C40, C41).
+
+The engine applies them to the marks of one run, and the analysis to the sets of scenarios that give each mark.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Protocol, Self, TypeVar
 
 from adf_nb.model.definition import Edge, Scope, Step
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
@@ -14,46 +18,73 @@ _CONDITIONS_MET = {SUCCEEDED: {"Succeeded", "Completed"}, FAILED: {"Failed", "Co
 Marks = Sequence[Status | None]
 """The marks of a scope's steps, by index; None for one that has not ended."""
 
+Walk = dict[Step, Edge | None]
+"""The steps that count, each with the first edge of its shortest way down to a leaf; None for a leaf."""
+
+
+class _Truth(Protocol):
+    """A bool, or a set of scenarios."""
+
+    def __and__(self, other: Self, /) -> Self: ...
+    def __or__(self, other: Self, /) -> Self: ...
+
+
+T = TypeVar("T", bound=_Truth)
+
 
 def conditions_met(edge: Edge, mark: Status | None) -> frozenset[str]:
-    """Those of an edge's conditions that its parent's mark meets (C1, C3)."""
+    """Those of an edge's conditions that its parent's mark meets (C1, C3). Any one of them is enough (C2)."""
     return edge.conditions & _CONDITIONS_MET[mark] if mark else frozenset()
 
 
 def unmet_edge(step: Step, marks: Marks) -> Edge | None:
-    """The dependency rule (C2): a step runs unless some edge has none of its conditions met. This is that edge."""
+    """A step runs unless some edge has none of its conditions met (C2). This is that edge."""
     for edge in step.incoming:
         if not conditions_met(edge, marks[edge.parent.index]):
             return edge
     return None
 
 
-def counted(scope: Scope, marks: Marks, leaves: Sequence[Step] | None = None) -> dict[Step, Edge | None]:
-    """The leaf rule's walk (C7 to C9): take the leaves, and swap each skipped step for all of its parents.
+def counts(scope: Scope, leaves: Sequence[T], skipped: Sequence[T]) -> list[T]:
+    """The leaf rule (C7 to C9): a leaf counts, and so do all the parents of a skipped step that counts.
 
-    Returns every step that the walk visits, with the edge along which it came; None for a leaf.
-    `leaves` narrows the walk to some of them.
+    The scope succeeds exactly when no step that counts is marked Failed. All three lists are by index.
     """
-    visited: dict[Step, Edge | None] = dict.fromkeys(leaves or scope.leaves)
-    queue = list(visited)
-    for step in queue:
-        if marks[step.index] is SKIPPED:
-            for edge in step.incoming:
-                if edge.parent not in visited:
-                    visited[edge.parent] = edge
-                    queue.append(edge.parent)
-    return visited
+    found = list(leaves)
+    for step in reversed(scope.order):
+        swapped = found[step.index] & skipped[step.index]
+        for edge in step.incoming:
+            found[edge.parent.index] |= swapped
+    return found
+
+
+def counted(scope: Scope, marks: Marks, leaves: Sequence[Step] | None = None) -> Walk:
+    """The leaf rule in one run. `leaves` narrows it to some of them."""
+    return _walk(scope, tuple(marks), leaves and tuple(leaves))
+
+
+@lru_cache(maxsize=64)  # the iterations of a loop mostly end alike
+def _walk(scope: Scope, marks: Marks, leaves: Sequence[Step] | None) -> Walk:
+    walk: dict[Step, Edge | None] = dict.fromkeys(leaves or scope.leaves)
+    found = counts(scope, [step in walk for step in scope.steps], [mark is SKIPPED for mark in marks])
+    lengths = dict.fromkeys(walk, 0)
+    for step in reversed(scope.order):
+        if found[step.index] and step not in walk:
+            ways = (edge for edge in step.outgoing if edge.child in walk and marks[edge.child.index] is SKIPPED)
+            walk[step] = edge = min(ways, key=lambda edge: lengths[edge.child])
+            lengths[step] = lengths[edge.child] + 1
+    return dict(sorted(walk.items(), key=lambda item: (lengths[item[0]], item[0].index)))
 
 
 def blamed(scope: Scope, marks: Marks) -> list[Step]:
-    """The failures that count. The scope succeeds exactly when there are none."""
+    """The failures that count."""
     return [step for step in counted(scope, marks) if marks[step.index] is FAILED]
 
 
-def path_to_leaf(step: Step, visited: dict[Step, Edge | None]) -> list[Edge]:
-    """The edges from a step that `counted` visited, through skipped steps, to the leaf that made it count."""
+def path_to_leaf(step: Step, walk: Walk) -> list[Edge]:
+    """The edges from a step that counts, through skipped steps, to the leaf that made it count."""
     path = []
-    while edge := visited[step]:
+    while edge := walk[step]:
         path.append(edge)
         step = edge.child
     return path
