@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from adf_nb.api.compare import compare
     from adf_nb.api.evaluate import evaluate
     from adf_nb.api.factory import Factory, load, parse
+    from adf_nb.api.finding import Finding
     from adf_nb.api.pipeline import Pipeline
     from adf_nb.api.run import Run
     from adf_nb.engine.player import Player
@@ -36,6 +37,7 @@ __all__ = [
     "ExpressionError",
     "Factory",
     "Fault",
+    "Finding",
     "LimitError",
     "LoadError",
     "NotFoundError",
@@ -58,6 +60,7 @@ _HOMES = {
     "api.compare": ("compare",),
     "api.evaluate": ("evaluate",),
     "api.factory": ("Factory", "load", "parse"),
+    "api.finding": ("Finding",),
     "api.pipeline": ("Pipeline",),
     "api.run": ("Run",),
     "engine.player": ("Player",),

@@ -3,20 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from adf_nb.api.factory import parse
+from adf_nb.api.patterns import THREE_PATTERNS
 from adf_nb.api.pipeline import Pipeline, scenario_from
 from adf_nb.errors import ScenarioError
 from adf_nb.model.scenario import Scenario
 
 if TYPE_CHECKING:
     from adf_nb.views.comparison import Comparison
-
-_TRY_CATCH = "Try = Activity()\nCatch = Activity(after=Try.failed)\n"
-_DO_IF_ELSE = _TRY_CATCH + "Then = Activity(after=Try)\n"
-_PATTERNS = {
-    "Try-Catch": _TRY_CATCH,
-    "Do-If-Else": _DO_IF_ELSE,
-    "Do-If-Skip-Else": _DO_IF_ELSE + "Dummy = Wait(5, after=Then.skipped)\n",
-}
 
 
 def compare(*pipelines: Pipeline, scenario: Scenario | None = None, **keywords: Any) -> "Comparison":
@@ -30,5 +23,5 @@ def compare(*pipelines: Pipeline, scenario: Scenario | None = None, **keywords: 
     for pipeline in pipelines:
         if not isinstance(pipeline, Pipeline):
             raise ScenarioError(f"compare() takes pipelines, one per argument, not {pipeline!r}.")
-    chosen = pipelines or [parse(text, name) for name, text in _PATTERNS.items()]
+    chosen = pipelines or [parse(pattern.body, pattern.title) for pattern in THREE_PATTERNS]
     return Comparison([pipeline._definition for pipeline in chosen], scenario_from(scenario, keywords))
