@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from adf_nb.analysis.findings import flaws_in
-from adf_nb.analysis.findings.acceptance import annotated, settings_for
+from adf_nb.analysis.findings.acceptance import Settings, annotated, settings_for
 from adf_nb.analysis.findings.rules import RULES, SEVERITIES, Flaw, Mend, Severity
 from adf_nb.formats.loading.lines import Lines
 from adf_nb.model.definition import Definition
@@ -127,7 +127,7 @@ def check_each(definitions: Mapping[Definition, str], unreadable: Collection[Pro
         for done, (definition, name) in enumerate(definitions.items()):
             progress(done, len(definitions))
             checker.check(Program(definition), {definition: name})
-    return Findings(checker.found, checker.accepted, len(definitions))
+    return Findings(dict.fromkeys(checker.found), dict.fromkeys(checker.accepted), len(definitions))
 
 
 class _Checker:
@@ -138,19 +138,29 @@ class _Checker:
         self._settings = cache(settings_for)
 
     def check(self, program: Program, names: Mapping[Definition, str]) -> None:
+        self._settings_of(program.root.origin.path)  # so that bad ones are refused even if nothing is found
         for flaw in flaws_in(program, names):
             definition, step = flaw.definition, flaw.step
             finding = Finding(
-                *(flaw.rule, flaw.severity, flaw.message, names[definition], step.name if step else None),
+                *(
+                    flaw.rule,
+                    flaw.severity,
+                    flaw.message,
+                    names.get(definition, definition.name),
+                    step.name if step else None,
+                ),
                 *(definition.origin.file or None, self._lines.of(definition, step), flaw.scenario),
                 _checked=program.root,
                 _mend=flaw.mend,
             )
             (self.accepted if self._accepts(flaw) else self.found).append(finding)
 
+    def _settings_of(self, file: Path | None) -> Settings:
+        return self._settings(file.parent if file else Path.cwd())
+
     def _accepts(self, flaw: Flaw) -> bool:
-        definition, path = flaw.definition, flaw.definition.origin.path
-        acceptances = [*annotated(definition), *self._settings(path.parent if path else Path.cwd()).accept]
+        definition = flaw.definition
+        acceptances = [*annotated(definition), *self._settings_of(definition.origin.path).accept]
         names = [step.name for step in flaw.step.enclosing()] if flaw.step else []
         return any(each.covers(flaw.rule, definition.name, names) for each in acceptances)
 
@@ -158,5 +168,5 @@ class _Checker:
         """A setting names such a file where it would name a pipeline."""
         rule, name = "unreadable-file", Path(problem.file or "").name
         finding = Finding(rule, RULES[rule].severity, problem.message, file=problem.file, line=problem.line)
-        settings = self._settings(beside.parent if beside else Path.cwd())
+        settings = self._settings_of(beside)
         (self.accepted if any(each.covers(rule, name, []) for each in settings.accept) else self.found).append(finding)

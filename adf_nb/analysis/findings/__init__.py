@@ -18,7 +18,10 @@ _STEP_CHECKS = (
 
 def flaws_in(program: Program, definitions: Collection[Definition]) -> list[Flaw]:
     """Those in some of a program's pipelines, by pipeline and then the gravest first."""
-    flaws = [each for definition in definitions for each in _structural(definition, program)]
+    flaws = [each for definition in definitions for each in _structural(definition)]
+    # A circle of calls stops the root from running, in whichever pipeline it closes.
+    homes = {definition.name: definition for definition in program.definitions}
+    flaws += [validity.rejection(homes[problem.pipeline or ""], problem) for problem in program.call_problems]
     order = {definition: index for index, definition in enumerate(program.definitions)}
     return sorted(
         flaws,
@@ -30,9 +33,8 @@ def flaws_in(program: Program, definitions: Collection[Definition]) -> list[Flaw
     )
 
 
-def _structural(definition: Definition, program: Program) -> Iterator[Flaw]:
-    calls = [problem for problem in program.call_problems if problem.pipeline == definition.name]
-    yield from (validity.rejection(definition, problem) for problem in [*problems_of(definition), *calls])
+def _structural(definition: Definition) -> Iterator[Flaw]:
+    yield from (validity.rejection(definition, problem) for problem in problems_of(definition))
     yield from validity.size(definition)
     yield from unknown_acceptances(definition)
     for step in definition.steps:

@@ -71,19 +71,14 @@ def set_variable(loop: Step) -> Iterator[Flaw]:
         if reader := next((each for each in steps if step.writes in variables_read(each)), None):
             race = f"The iterations share it, so '{reader.name}' may read another iteration's value."
             yield flaw("parallel-set-variable", step, f"{opening} {race} {advice}")
-        elif step.scope is loop.branches[0] and not _follows_failure(step):
+        elif step.scope is loop.branches[0] and not step.handles_failure:
             race = "It keeps the value of whichever iteration ends last. Use Append Variable to keep them all."
             yield flaw("parallel-set-variable", step, f"{opening} {race}", "warning")
 
 
-def _follows_failure(step: Step) -> bool:
-    edges = (edge for each in (step, *step.ancestors()) for edge in each.incoming)
-    return any(edge.conditions.isdisjoint(("Succeeded", "Completed")) for edge in edges)
-
-
 def write(loop: Step) -> Iterator[Flaw]:
     for step in inside(loop) if _is_parallel(loop) else ():
-        if step.type == "Copy" and step.scope is loop.branches[0] and not _follows_failure(step):
+        if step.type == "Copy" and step.scope is loop.branches[0] and not step.handles_failure:
             yield from _collision(step, loop)
 
 
@@ -110,7 +105,7 @@ def _collision(step: Step, loop: Step) -> Iterator[Flaw]:
         yield flaw("parallel-write", step, f"{opening} clear the same table, and with it the others' rows.")
     elif dataset and _names_file(dataset, _object(reference.get("parameters"))):
         yield flaw("parallel-write", step, f"{opening} overwrite the same file. Put item() in the file's name.")
-    elif not dataset and sink.get("type") in _FILE_SINKS:
+    elif not dataset and sink.get("type") in _FILE_SINKS and "Hierarchy" not in repr(sink):  # that copies a folder
         doubt = f"If the dataset '{reference.get('referenceName')}' names a file, they overwrite each other."
         yield flaw("parallel-write", step, f"{opening} write to the same place. {doubt}", "warning")
 

@@ -1,0 +1,43 @@
+"""`adf-nb check`, from the start of its process to the end: `python -m benchmarks.check [FOLDER ...]`."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from time import perf_counter
+
+from benchmarks.measure import report
+from tests.samples import NIGHTLY, factory_of
+
+
+def check(label, folder, *options, goals=("", "")):
+    command = [sys.executable, "-m", "adf_nb", "check", str(folder), "--json", *options]
+    start = perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        findings = json.load(process.stdout)["findings"]
+        usage = os.wait4(process.pid, 0)[2] if hasattr(os, "wait4") else None
+    report(f"{label}: wall time", f"{perf_counter() - start:.2f} s", goals[0])
+    if usage:
+        report(f"{label}: CPU time", f"{usage.ru_utime + usage.ru_stime:.2f} s")
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        report(f"{label}: peak memory", f"{peak / 1e6:.0f} MB", goals[1])
+    return findings
+
+
+def main():
+    with tempfile.TemporaryDirectory() as temporary:
+        factory_of(**{f"p{number}": NIGHTLY for number in range(300)}).export(temporary)
+        check("Check 300 pipelines of 12 activities", temporary)
+    for folder in sys.argv[1:] or filter(None, [os.environ.get("ADF_NB_CORPUS")]):
+        check(f"Check {Path(folder).name}", folder, goals=("10 s", "500 MB"))
+        findings = check(f"Check {Path(folder).name} and prove fixes", folder, "--fixes")
+        fixed = Counter((each["rule"], each["severity"]) for each in findings if each["fix"])
+        for key, count in sorted(Counter((each["rule"], each["severity"]) for each in findings).items()):
+            report("  {} ({})".format(*key), count, f"{fixed[key]} with a fix" if fixed[key] else "")
+
+
+if __name__ == "__main__":
+    main()
