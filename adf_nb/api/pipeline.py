@@ -17,6 +17,7 @@ from adf_nb.model.validation import Problem
 from adf_nb.wording import counted
 
 if TYPE_CHECKING:
+    from adf_nb.api.finding import Findings
     from adf_nb.engine.player import Player
     from adf_nb.views.lab import Lab
 
@@ -77,11 +78,17 @@ class Pipeline:
         await (player or Player(speed=None)).drive(simulation, on_step and (lambda: on_step(run)))
         return run
 
-    def lab(self, scenario: Scenario | None = None, **keywords: Any) -> "Lab":
-        """The widget: click an activity to break it."""
+    def lab(self, scenario: Scenario | None = None, *, predict: bool = False, **keywords: Any) -> "Lab":
+        """The widget: click an activity to break it. `predict` hides each result until it has been guessed."""
         from adf_nb.views.lab import Lab
 
-        return Lab(self._definition, scenario_from(scenario, keywords), self._spelling())
+        return Lab(self._definition, scenario_from(scenario, keywords), self._spelling(), predict)
+
+    def check(self) -> "Findings":
+        """Silent failures and other flaws, in it and in the pipelines that it calls. It need not be valid."""
+        from adf_nb.api.finding import check_pipeline
+
+        return check_pipeline(self._definition)
 
     def to_adf(self, *, normalize: bool = False) -> dict[str, Any]:
         """The pipeline in the shape of ADF's Git files. `normalize` drops defaults and unwraps expressions."""
