@@ -17,6 +17,9 @@ from adf_nb.model.validation import Problem
 from adf_nb.wording import counted
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+    from concurrent.futures import Executor
+
     from adf_nb.api.finding import Findings
     from adf_nb.engine.player import Player
     from adf_nb.views.lab import Lab
@@ -28,6 +31,16 @@ def scenario_from(scenario: Scenario | None, keywords: dict[str, Any]) -> Scenar
     if not isinstance(scenario, Scenario):
         raise ScenarioError(f"Expected a Scenario or keywords, not {scenario!r}. Did you mean fail={scenario!r}?")
     return scenario.replace(**keywords)
+
+
+def _sender(smtp: object) -> Callable[[Run], None]:
+    """What sends a run's mails. A bad address is refused now, and not when the work has been done."""
+    if smtp is None:
+        return lambda _: None
+    from adf_nb.engine.mail import Server
+
+    server = Server.at(smtp)
+    return lambda run: run._send(server)
 
 
 class Pipeline:
@@ -53,11 +66,26 @@ class Pipeline:
         """The reasons for which ADF would reject it or a pipeline that it calls."""
         return Program(self._definition).problems
 
-    def run(self, scenario: Scenario | None = None, **keywords: Any) -> Run:
-        """Simulate a run. It needs no event loop, so it works alike in a script and in a kernel."""
-        simulation = Simulation(Program(self._definition), scenario_from(scenario, keywords))
+    def run(
+        self,
+        scenario: Scenario | None = None,
+        *,
+        real: bool | None = None,
+        executor: "Executor | None" = None,
+        smtp: str | tuple[str, int] | None = None,
+        **keywords: Any,
+    ) -> Run:
+        """Run it. This needs no event loop, so it works alike in a script and in a kernel.
+
+        Python and DataFlow activities do real work, unless the pipeline was loaded or a `Scenario` is being replayed.
+        `real` overrides that either way. All else is simulated. Python activities go to `executor`, and the mails of an
+        error policy to the server `smtp`, if those are given.
+        """
+        send = _sender(smtp)
+        simulation = self._start(scenario, keywords, real, executor, None)
         simulation.run()
-        return Run(simulation)
+        send(run := Run(simulation))
+        return run
 
     async def run_async(
         self,
@@ -65,18 +93,44 @@ class Pipeline:
         *,
         player: "Player | None" = None,
         on_step: Callable[[Run], object] | None = None,
+        real: bool | None = None,
+        executor: "Executor | None" = None,
+        smtp: str | tuple[str, int] | None = None,
         **keywords: Any,
     ) -> Run:
-        """Simulate the same run without blocking the event loop.
+        """The same run, without blocking the event loop, on which its `async` functions run.
 
         A `Player` paces it, and can pause it, cancel it or inject a fault. `on_step` is shown the run at each step.
         """
-        from adf_nb.engine.player import Player  # asyncio is slow to import
+        import asyncio  # it is slow to import
 
-        simulation = Simulation(Program(self._definition), scenario_from(scenario, keywords))
+        from adf_nb.engine.player import Player
+
+        send = _sender(smtp)
+        simulation = self._start(scenario, keywords, real, executor, asyncio.get_running_loop())
         run = Run(simulation)
         await (player or Player(speed=None)).drive(simulation, on_step and (lambda: on_step(run)))
+        if smtp is not None:
+            await asyncio.to_thread(send, run)
         return run
+
+    def _start(
+        self,
+        given: Scenario | None,
+        keywords: dict[str, Any],
+        real: bool | None,
+        executor: "Executor | None",
+        loop: "AbstractEventLoop | None",
+    ) -> Simulation:
+        if not isinstance(real, bool | None):
+            raise ScenarioError(f"real takes True or False, not {real!r}.")
+        program, scenario = Program(self._definition), scenario_from(given, keywords)
+        is_plain = real is None and given is None and not scenario.observed
+        if not (program.real_steps if is_plain else real and program.has_real_types):
+            return Simulation(program, scenario)
+        from adf_nb.engine.real_work import RealWork
+
+        return Simulation(program, scenario, RealWork(everything=bool(real), executor=executor, loop=loop))
 
     def lab(self, scenario: Scenario | None = None, *, predict: bool = False, **keywords: Any) -> "Lab":
         """The widget: click an activity to break it. `predict` hides each result until it has been guessed."""

@@ -1,5 +1,6 @@
 """A run, and the reason for its verdict."""
 
+import logging
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from adf_nb.model.scenario import Scenario
 from adf_nb.model.status import Status
 
 if TYPE_CHECKING:
-    from adf_nb.engine.mail import Mail
+    from adf_nb.engine.mail import Mail, Server
 
 
 class Why:
@@ -47,7 +48,7 @@ class Why:
 
 
 class Run:
-    """One simulated run of a pipeline. `run["Load"]` is an activity's last record."""
+    """One run of a pipeline. `run["Load"]` is an activity's last record."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._world = simulation, simulation.world
@@ -64,6 +65,11 @@ class Run:
     def status(self) -> Status:
         """`Succeeded`, `Failed` or `Cancelled`; `InProgress` while `run_async` is under way."""
         return self._simulation.status
+
+    @property
+    def real(self) -> bool:
+        """Whether its Python and DataFlow activities did real work."""
+        return self._simulation.real is not None
 
     @property
     def error(self) -> ActivityError | None:
@@ -121,6 +127,13 @@ class Run:
         self._mails.extend(map(Mail.of, self._world.outbox[len(self._mails) :]))
         return self._mails
 
+    def _send(self, server: "Server") -> None:
+        """A mail that cannot be sent stays in the outbox, and does not cost the user the run's results."""
+        for mail in self.outbox:
+            if trouble := server.send(mail):
+                self._world.assume(None, "on error", trouble)
+                logging.getLogger("adf_nb").warning(trouble)
+
     def why(self) -> Why:
         return Why(self._simulation)
 
@@ -144,7 +157,8 @@ class Run:
     __iter__ = None  # or Python would iterate by asking for run[0]
 
     def __repr__(self) -> str:
-        return f"<Run of {self.pipeline}: {self.status} after {in_words(self.duration)}>"
+        kind = "Real run" if self.real else "Simulated run" if self._world.program.has_real_types else "Run"
+        return f"<{kind} of {self.pipeline}: {self.status} after {in_words(self.duration)}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {**self.why()._repr_mimebundle_(), "text/plain": f"{self!r}\n{self.why()}"}

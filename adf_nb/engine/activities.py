@@ -6,7 +6,7 @@ from adf_nb.engine.attempts import conclude, fault_for, strike, time_out, timeou
 from adf_nb.engine.clock import SECOND, to_timedelta
 from adf_nb.engine.context import FrameContext
 from adf_nb.engine.flow import Refusal, finish_failed, set_error
-from adf_nb.engine.state import Record
+from adf_nb.engine.state import ONE_SECOND, Record
 from adf_nb.expressions import Unknown, type_name
 from adf_nb.model.adf import is_true
 from adf_nb.model.durations import LONGEST, in_words
@@ -17,6 +17,8 @@ def work(record: Record) -> None:
     """Outside work. It takes time and has an output, and nothing is called."""
     clock, duration, timeout = record.frame.run.world.clock, record.supplied(record.role.durations), timeout_of(record)
     record.output = record.step.unknown_output
+    if duration > timeout and record.step.is_real and record.role.durations is ONE_SECOND:
+        duration = timeout  # the second that is assumed is no reason to miss a timeout of less
     if duration > timeout and not _failed_in_adf(record):
         clock.after(timeout, _run_out_of_time, record)
     else:
@@ -48,7 +50,7 @@ def wait(record: Record) -> None:
             raise Refusal(f"waitTimeInSeconds must be a number of seconds, but is {seconds!r}.")
         duration = round(seconds * SECOND)
     record.output = {}
-    world.clock.after(duration, conclude, record)
+    world.pause(record, duration, conclude)
 
 
 def fail(record: Record) -> None:

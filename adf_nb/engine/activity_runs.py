@@ -3,9 +3,10 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+from adf_nb.dataflow import Progress
 from adf_nb.engine.clock import to_timedelta
 from adf_nb.engine.secrecy import MASK
-from adf_nb.engine.state import Record
+from adf_nb.engine.state import Job, Record
 from adf_nb.model.adf import is_true
 from adf_nb.model.status import Status
 
@@ -91,6 +92,31 @@ class ActivityRun:
         record = self._record
         return ActivityError(self._shown(record.error, False)) if record.error and record.end is not None else None
 
+    @property
+    def traceback(self) -> str | None:
+        """Of the exception that a Python activity raised."""
+        text: str | None = self._shown(self._job.traceback, False)
+        return text
+
+    @property
+    def cached(self) -> bool:
+        """Whether its output came from the cache, with no call made."""
+        return self._job.cached
+
+    @property
+    def progress(self) -> Progress | None:
+        """How far a data flow has got, while it is running."""
+        return self._job.progress if self._record.end is None else None
+
+    @property
+    def flow(self) -> Any:
+        """The row counts and rejects of a data flow that really ran, however it ended."""
+        return self._shown(self._job.flow, self._record.step.policy.secure_output)
+
+    @property
+    def _job(self) -> Job:
+        return self._record.frame.run.world.jobs.get(self._record) or Job()
+
     def _shown(self, value: Any, secure: Any) -> Any:
         return MASK if value is not None and is_true(secure) else self._record.frame.run.world.secrets.mask(value)
 
@@ -100,6 +126,8 @@ class ActivityRun:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ActivityRun):
             return NotImplemented
+        if self._record.role.real or other._record.role.real:  # real work never repeats, and DataFrames do not compare
+            return self._record is other._record
         return (*self._facts(), self.input, self.output, self.error) == (
             *other._facts(),
             other.input,

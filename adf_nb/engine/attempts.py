@@ -1,6 +1,7 @@
 """How an attempt ends: by a fault, by its timeout or well, and whether it is retried (C33 to C38)."""
 
 from bisect import bisect_left
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
@@ -145,9 +146,19 @@ def fail_attempt(record: Record, status: Status) -> None:
         finish(record, status)
         return
     record.status, record.end = status, world.clock.now
-    stated = _whole(record, step.policy.retry_interval_in_seconds, 30)
-    if (interval := min(max(stated, 30), 86400)) != stated:
-        world.rely_on("C35", step)
+    interval = _retry_interval(record)
     if status is TIMED_OUT:
         world.rely_on("C38", step)
-    world.clock.after(interval * SECOND, lambda _: begin(record.frame, step, record.attempt + 1), record)
+    world.pause(record, interval, lambda _: begin(record.frame, step, record.attempt + 1))
+
+
+def _retry_interval(record: Record) -> int:
+    """Our own types take theirs as it is given, to a fraction of a second."""
+    step, written = record.step, record.step.policy.retry_interval_in_seconds
+    if step.is_real:
+        with suppress(ValueError):
+            return to_time(to_duration(_policy_value(record, written)))
+    stated = _whole(record, written, 30)
+    if (interval := min(max(stated, 30), 86400)) != stated:
+        record.frame.run.world.rely_on("C35", step)
+    return interval * SECOND

@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 
 from adf_nb.engine.simulation import Simulation
@@ -80,6 +81,8 @@ class Player:
         self._simulation, self._on_step = simulation, on_step
         while self._early_faults:
             self.fail(*self._early_faults.pop(0))
+        if pace := simulation.world.pace:
+            pace.wake = partial(self._wake, asyncio.get_running_loop())
         shown: Counter[tuple[Step, bool]] = Counter()
 
         def worth_showing(records: list[Record]) -> bool:
@@ -98,17 +101,31 @@ class Player:
         finally:
             if not simulation.finished:
                 simulation.cancel()
+            if simulation.real:
+                await asyncio.to_thread(simulation.real.close)
         self._notify()
+
+    def _wake(self, loop: asyncio.AbstractEventLoop) -> None:
+        with suppress(RuntimeError):  # a thread that could not be stopped may outlive the loop
+            loop.call_soon_threadsafe(self._changed.set)
+
+    async def _until_changed(self, limit: float | None) -> None:
+        self._changed.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(limit):
+                await self._changed.wait()
 
     async def _advance(self, simulation: Simulation, worth_showing: Callable[[list[Record]], bool]) -> None:
         """Step until there is something to show, letting the event loop in every few milliseconds."""
-        stepping = self.paused
+        stepping, pace = self.paused, simulation.world.pace
         breathed = reported = monotonic()
         while not (simulation.finished or self._cancelled or (self.paused and not stepping)):
-            if worth_showing(simulation.step()):
+            if pace and (delay := pace.delay()):
+                await self._until_changed(min(delay, _PROGRESS))
+            elif worth_showing(simulation.step()):
                 return
             if monotonic() - breathed > _BREATH:
-                if breathed - reported > _PROGRESS:
+                if monotonic() - reported > _PROGRESS:
                     self._notify()
                     reported = monotonic()
                 await asyncio.sleep(0)
@@ -124,10 +141,7 @@ class Player:
             left = None if self.paused else since + (DWELL / self.speed if self.speed else 0) - monotonic()
             if left is not None and left <= 0:
                 return
-            self._changed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(left):
-                    await self._changed.wait()
+            await self._until_changed(left)
 
     def _notify(self) -> None:
         """An observer that raises is logged and dropped: it must not change the run."""

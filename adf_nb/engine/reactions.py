@@ -77,6 +77,7 @@ def _letter(frame: Frame, policy: ErrorPolicy) -> Letter:
     lines += [f"- and {len(errors) - _LISTED:,} more"] * (len(errors) > _LISTED)
     lines += ["", f"Run: {run.id}", f"Started: {run.system['TriggerTime']}"]
     lines.append(f"Ended: {world.timestamp(world.clock.now)}")
+    lines += ["", "This run was a simulation."] * (world.pace is None)
     subject = " ".join(f"Pipeline {run.definition.name} failed at {errors[0].step.name}".split())
     recipients = (_owner(policy),) if policy.email is True else tuple(policy.email or ())
     return Letter(policy.owner, recipients, subject, world.secrets.mask("\n".join(lines)))

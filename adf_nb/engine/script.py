@@ -66,6 +66,8 @@ def check_fault(step: Step, fault: Fault) -> None:
     if fault.hang and not can_hang(step):
         cause = f"an activity of type {step.type} has no timeout (C33), so the run would never end"
         raise ScenarioError(f"'{step.name}' cannot hang: {cause}. Hang an activity that does outside work.")
+    if fault.after_rows is not None and step.type != "DataFlow":
+        raise ScenarioError(f"after_rows is for a DataFlow, and '{step.name}' is of type {step.type}.")
 
 
 def _branch(step: Step, choice: bool | str | None) -> Scope:

@@ -13,6 +13,7 @@ from adf_nb.expressions.reads import texts_in
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import is_true
 from adf_nb.model.definition import Definition, Step
+from adf_nb.model.passwords import discreet_text, passwords_among
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 
@@ -29,7 +30,9 @@ def is_secure_string(value: Any) -> bool:
 class Secrets:
     """Texts that are not to be shown."""
 
-    def __init__(self) -> None:
+    def __init__(self, addresses: bool = False) -> None:
+        """`addresses` hides the password of any database address too."""
+        self._addresses = addresses
         self._texts: dict[str, None] = {}
 
     def add(self, value: Any) -> None:
@@ -46,7 +49,7 @@ class Secrets:
             for secret in islice(self._texts, _SOUGHT):
                 if len(secret) >= 4:  # a shorter one would be found inside every word
                     value = value.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
-            return value
+            return discreet_text(value) if self._addresses else value
         if isinstance(value, list):
             return [self.mask(item) for item in value]
         if isinstance(value, dict):
@@ -115,8 +118,12 @@ def without_secrets(scenario: Scenario, program: Program) -> Scenario:
         parameters={
             name: value
             for name, value in scenario.parameters.items()
-            if name.lower() not in program.root.secure_parameters and not any(secure_strings_in(value))
+            if name.lower() not in program.root.secure_parameters
+            and not any(secure_strings_in(value))
+            and not passwords_among(value)
         },
-        outputs={name: output for name, output in scenario.outputs.items() if not secure(name)},
+        outputs={
+            name: output for name, output in scenario.outputs.items() if not (secure(name) or passwords_among(output))
+        },
         fail={name: fault.replace(output=None) if secure(name) else fault for name, fault in scenario.fail.items()},
     )

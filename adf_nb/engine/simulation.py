@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from threading import Event
+from typing import TYPE_CHECKING, Any
 
 from adf_nb.engine import activities
 from adf_nb.engine.attempts import fault_for, strike
@@ -14,6 +15,7 @@ from adf_nb.engine.flow import start_frame
 from adf_nb.engine.for_each import ForEach
 from adf_nb.engine.foresight import Foresight
 from adf_nb.engine.influence import influence_on
+from adf_nb.engine.pace import Pace
 from adf_nb.engine.script import Script, check_fault
 from adf_nb.engine.state import Frame, PipelineRun, Record, Role, World
 from adf_nb.engine.unreached import report_idle_choices
@@ -26,6 +28,9 @@ from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.model.status import CANCELLED, FAILED, IN_PROGRESS, SKIPPED, SUCCEEDED, Status
 from adf_nb.model.validation import has_acceptable_name
 from adf_nb.wording import listing
+
+if TYPE_CHECKING:
+    from adf_nb.engine.real_work import RealWork
 
 Starter = Callable[[Record], object]
 
@@ -43,21 +48,26 @@ def _unless_struck(start: Starter) -> Starter:
 
 
 class Simulation:
-    """`run` is a loop over `step`, and whoever steps it, however slowly, gets the same result."""
+    """`run` is a loop over `step`. Unless it is real, whoever steps it, however slowly, gets the same result."""
 
     def __init__(
         self,
         program: Program,
         scenario: Scenario,
+        real: "RealWork | None" = None,
         *,
         trigger: str | None = None,
         prepare: Callable[[World, PipelineRun], None] | None = None,
     ) -> None:
-        """`trigger` names a tumbling window trigger that starts the run. `prepare` is called just before it starts."""
+        """With `real`, its Python and DataFlow activities really run.
+
+        `trigger` names a tumbling window trigger that starts the run. `prepare` is called just before it starts.
+        """
         if problems := program.problems:
             raise DefinitionError(problems)
         program = up_to(program, scenario.debug_until)
-        self.program, self.script = program, Script(program, scenario)
+        scenario = real.dated(scenario) if real else scenario
+        self.program, self.script, self.real = program, Script(program, scenario), real
         self._foresight = Foresight(self.script)
         decision = _unless_struck(lambda record: decide(record, self._foresight))
         influence = cache(lambda loop: influence_on(loop, program))
@@ -80,6 +90,8 @@ class Simulation:
         starters |= dict.fromkeys(("ExecutePipeline", "InvokePipeline"), call_or_step)
         roles = {step: Role(step, self.script, starters.get(step.type, activities.work)) for step in program.steps()}
         self.world = World(self.script, roles)
+        if real:
+            real.attach(self.world)
         # Activity runs do not say what parameters a run had, so a replay cannot trust the defaults.
         untold = {
             name: Unknown(f"pipeline().parameters.{name}") for name in program.root.parameters if scenario.observed
@@ -120,6 +132,8 @@ class Simulation:
         for step in self.program.steps():
             if not has_acceptable_name(step):
                 self.world.rely_on("C51", step)
+        if names := [step.name for step, role in self.world.roles.items() if step.is_real and not role.real]:
+            self.world.assume(None, "simulated", f"{listing(names)} did no real work in this run.")
 
     def _ended(self, frame: Frame) -> None:
         self.status, self.end = FAILED if frame.blamed else SUCCEEDED, self.world.clock.now
@@ -148,9 +162,28 @@ class Simulation:
 
     def run(self) -> None:
         clock = self.world.clock
+        if self.real and self.world.pace:
+            self._run_for_real(self.real, self.world.pace)
         while clock.times:
             clock.step()
         report_idle_choices(self.world)
+
+    def _run_for_real(self, real: "RealWork", pace: Pace[Record]) -> None:
+        """An interrupt cancels the run before it goes on its way."""
+        posted = Event()
+        pace.wake = posted.set
+        try:
+            while not self.finished:
+                posted.clear()
+                if delay := pace.delay():
+                    posted.wait(min(delay, 0.1))  # on Windows, Ctrl+C does not break a wait
+                else:
+                    self.world.clock.step()
+        except BaseException:
+            self.cancel()
+            raise
+        finally:
+            real.close()
 
     def inject(self, step: Step, fault: Fault | None) -> None:
         """Give a step a fault, or take it away, for the attempts that have not ended yet."""

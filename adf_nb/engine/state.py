@@ -7,8 +7,10 @@ from random import Random
 from typing import Any, TypeVar
 from uuid import NAMESPACE_OID, uuid5
 
+from adf_nb.dataflow import Progress
 from adf_nb.engine.assumptions import RULINGS, Assumption
 from adf_nb.engine.clock import SECOND, Clock, to_time
+from adf_nb.engine.pace import Pace
 from adf_nb.engine.script import Script
 from adf_nb.engine.secrecy import Secrets, is_secure_string, secret_places, secure_strings_in
 from adf_nb.expressions import Partial, Unknown, find_key, type_name
@@ -24,7 +26,7 @@ T = TypeVar("T")
 
 NO_ITEM: Any = object()
 
-_ONE_SECOND = [SECOND]
+ONE_SECOND = [SECOND]
 _EMPTY: dict[str | None, Any] = {"String": "", "Boolean": False, "Integer": 0, "Array": []}
 
 
@@ -38,6 +40,7 @@ class Role:
         "iterations",
         "ordinals",
         "outputs",
+        "real",
         "secret_places",
         "start",
         "struck",
@@ -51,7 +54,7 @@ class Role:
             self.set_fault(script.faults[step])
         takes = script.durations.get(step, script.scenario.durations.get("*", step.hint.takes))
         self.durations = (
-            _ONE_SECOND if takes is None else list(map(to_time, takes if isinstance(takes, list) else [takes]))
+            ONE_SECOND if takes is None else list(map(to_time, takes if isinstance(takes, list) else [takes]))
         )
         self.outputs: list[Any] | None = None
         if step in script.outputs or step.hint.output is not None:
@@ -59,6 +62,8 @@ class Role:
             self.outputs = output if isinstance(output, list) else [output]
         self.executions = 0
         self.struck = False
+        self.real = False
+        """Its time passes on the wall clock."""
 
     def set_fault(self, fault: Fault | None) -> None:
         self.fault = fault
@@ -250,6 +255,17 @@ def _initial_variables(definition: Definition) -> dict[str, Any]:
     return variables
 
 
+@dataclass
+class Job:
+    """What is known of an attempt at real work, beyond its record."""
+
+    traceback: str | None = None
+    cached: bool = False
+    progress: Progress | None = None
+    flow: dict[str, Any] | None = None
+    """The counts and rejects of a data flow, which outlive an output that is erased."""
+
+
 @dataclass(frozen=True)
 class Letter:
     """A mail that an error policy wrote."""
@@ -266,6 +282,9 @@ class World:
     def __init__(self, script: Script, roles: dict[Step, Role]) -> None:
         self.script, self.program, self.roles = script, script.program, roles
         self.clock: Clock[Record] = Clock()
+        self.pace: Pace[Record] | None = None
+        """None unless the run is real."""
+        self.jobs: dict[Record, Job] = {}
         self.records: list[Record] = []
         """In order of starting."""
         self.troubled: list[Frame] = []
@@ -277,9 +296,9 @@ class World:
         self.decisions: dict[Step, Scope | int] = {}
         """The branch, or the number of iterations, taken wherever control depended on an unknown."""
         self.assumptions: dict[tuple[Step | None, str], Assumption] = {}
-        self.secrets = Secrets()
+        self.secrets = Secrets(self.program.has_real_types)
         """Secure parameters, and whatever an expression has made of them or of a secure output."""
-        self.secure_values = Secrets()
+        self.secure_values = Secrets(self.program.has_real_types)
         """Those that are masked even in variables: secure parameters, and what a secure Set Variable stored."""
         self.outbox: list[Letter] = []
         self.handlers: list[Frame] = []
@@ -304,10 +323,19 @@ class World:
     def timestamp(self, time: int) -> str:
         return Timestamp.from_ticks(self.ticks(time)).format()
 
+    def pause(self, record: Record, delay: int, action: Callable[[Record], object]) -> None:
+        """Schedule the end of a wait, which for a real step really passes."""
+        if self.pace and record.role.real:
+            self.pace.sleep(record, delay, action)
+        else:
+            self.clock.after(delay, action, record)
+
     def abandon(self, records: Sequence[Record]) -> None:
         """Call off all that these records wait for, and end those that are running as Cancelled."""
         self.clock.drop(set(records).__contains__)
         for record in records:
+            if self.pace:
+                self.pace.abandon(record)
             if record.end is None:
                 record.status, record.end, record.output, record.error = CANCELLED, self.clock.now, None, None
 

@@ -13,6 +13,7 @@ from adf_nb.formats.loading.arm import escaped
 from adf_nb.formats.requirements import inexpressible, lacks
 from adf_nb.json_text import write_json
 from adf_nb.model.definition import INNER_LISTS, Definition
+from adf_nb.model.passwords import without_passwords
 from adf_nb.model.program import Program
 from adf_nb.model.validation import Problem
 from adf_nb.wording import counted, listing, suggest
@@ -38,7 +39,7 @@ def to_document(definition: Definition, refer: Callable[[Definition, str], str] 
 
     By default a child that a cell calls by its notebook name gets ADF's name, and nothing else changes.
     """
-    document = definition.resource.to_adf()
+    document = without_passwords(definition).resource.to_adf()
     pending = list(document["properties"].get("activities") or [])
     for activity in pending:
         settings = activity.get("typeProperties")

@@ -11,7 +11,9 @@ from typing import Any
 from adf_nb.expressions import Evaluator, Reads, Unknown, compile_fields, compile_value, find_key, reads_of, to_text
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import Activity, Declaration, ErrorPolicy, PipelineResource, Policy, TypeProperties, is_true
+from adf_nb.model.data_flow import DataFlow
 from adf_nb.model.dataset import Dataset
+from adf_nb.model.python_call import PythonCall
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
 from adf_nb.model.values import declared_type
 
@@ -38,6 +40,8 @@ class Hint:
     output: Any = None
     plain: bool = False
     """It stands for any outside work, whatever type its JSON has."""
+    work: PythonCall | DataFlow | None = field(default=None, repr=False)
+    """What it really does. This may hold passwords, so only its JSON is ever shown."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,11 @@ class Definition:
             if find_key(declared, name) is None:
                 declared[name] = Declaration.model_validate({"type": "any"})
                 self.stubs[kind].append(name)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the user defined it, in a cell or with `parse`, and did not load it."""
+        return bool(self.hints) and not self.origin.file
 
     def opened(self, value: Any) -> Any:
         """A value from its JSON, with an unknown for each placeholder."""
@@ -322,6 +331,11 @@ class Step:
     def handles_failure(self) -> bool:
         """Whether it is on a failure path, which still runs when an error policy has stopped the run."""
         return any(step in step.scope.failure_paths for step in self.enclosing())
+
+    @property
+    def is_inactive(self) -> bool:
+        """Whether it, or a container around it, is inactive."""
+        return any(step.inactive_mark for step in self.enclosing())
 
     @property
     def is_real(self) -> bool:

@@ -31,7 +31,7 @@ class Program:
         self._depths[definition] = depth = 0
         for step in definition.steps:
             child = definition.catalog.find(step.calls) if step.calls else None
-            if child is None or any(around.inactive_mark for around in step.enclosing()):
+            if child is None or step.is_inactive:
                 continue
             if child in callers:
                 circle = " → ".join(caller.name for caller in [*callers[callers.index(child) :], child])
@@ -59,6 +59,16 @@ class Program:
     @property
     def problems(self) -> list[Problem]:
         return [*(problem for each in self.definitions for problem in problems_of(each)), *self.call_problems]
+
+    @property
+    def has_real_types(self) -> bool:
+        return any(step.is_real for step in self.steps())
+
+    @property
+    def real_steps(self) -> list[Step]:
+        """The steps that do real work in a plain run: none that was loaded, and none under a root that was."""
+        steps = self.steps() if self.root.is_own else ()
+        return [step for step in steps if step.hint.work and step.definition.is_own and not step.is_inactive]
 
     def steps(self) -> Iterator[Step]:
         for definition in self.definitions:

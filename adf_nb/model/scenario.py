@@ -87,6 +87,8 @@ class Fault(_Keywords):
     """Fail each attempt with this chance, drawn from the scenario's seed."""
     hang: bool = False
     """Never answer, so that the attempt ends `TimedOut`."""
+    after_rows: NonNegativeInt | None = None
+    """Let a DataFlow that really runs write this many rows first, to show what its commit mode leaves behind."""
     code: str | None = None
     message: str | None = None
     output: Value = None

@@ -69,7 +69,7 @@ def _check(definition: Definition) -> Iterator[Problem]:
             yield problem_at(step, "C51", f"Two activities are named '{step.name}'. Names must differ, ignoring case.")
         for branch in step.branches:
             yield from _check_edges(branch)
-        if not any(around.inactive_mark for around in step.enclosing()):  # C40
+        if not step.is_inactive:  # C40
             for check in (_check_nesting, _check_required, _check_limits, _check_variables, _check_references):
                 yield from (problem_at(step, rule, message) for rule, message in check(step))
 

@@ -9,8 +9,14 @@ WIDTH = 110
 INDENT = "    "
 
 
+class Verbatim(str):
+    """Code, where `literal` would write text."""
+
+
 def literal(value: Any, indent: str = "") -> str:
     """`indent` is that of the line on which it starts."""
+    if isinstance(value, Verbatim):
+        return value
     if isinstance(value, Partial):
         return f"partial({literal(dict(value), indent)})"
     if isinstance(value, str):

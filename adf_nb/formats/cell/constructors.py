@@ -9,7 +9,8 @@ from typing import Any
 from adf_nb.expressions import compile_text, type_name
 from adf_nb.expressions.reads import dynamic_texts
 from adf_nb.expressions.syntax import is_dynamic, unwrap
-from adf_nb.model.durations import to_duration, to_timespan
+from adf_nb.model.definition import REAL_TYPES
+from adf_nb.model.durations import in_words, to_duration, to_timespan
 from adf_nb.model.values import to_json_value
 
 ABSENT: Any = object()
@@ -66,6 +67,23 @@ def _timespan(value: Any) -> Any:
     if _dynamic(value) or (isinstance(value, str) and re.fullmatch(r"(\d+\.)?\d+:\d+:\d+", value)):
         return any_value(value)
     return to_timespan(to_duration(_whole_seconds(value)))
+
+
+def _seconds(value: Any) -> Any:
+    """Our own types can count in fractions of a second."""
+    return (
+        _whole_seconds(value)
+        if _dynamic(value) or not to_duration(value).microseconds
+        else to_duration(value).total_seconds()
+    )
+
+
+def _period(value: Any) -> str:
+    return in_words(to_duration(value))
+
+
+def _fine_timespan(value: Any) -> Any:
+    return _period(value) if isinstance(_seconds(value), float) else _timespan(value)
 
 
 def _test(value: Any) -> Any:
@@ -161,6 +179,8 @@ class Constructor:
     simulated: tuple[str, ...] = ()
     fixed: dict[str, Any] = field(default_factory=dict)
     """Type properties that it always writes."""
+    real: tuple[str, ...] = ()
+    """The keywords that say what real work it does. They are Python's values, and not JSON."""
 
     @property
     def keywords(self) -> dict[str, Keyword]:
@@ -168,7 +188,7 @@ class Constructor:
 
     @property
     def keyword_names(self) -> list[str]:
-        return [*self.keywords, *self.simulated, *COMMON]
+        return [*self.real, *self.keywords, *self.simulated, *COMMON]
 
 
 COMMON = ("after", "name", "description", "inactive", "continue_on_error", "properties", "type_properties")
@@ -179,6 +199,12 @@ _POLICY = (
     Keyword("timeout", "timeout", _timespan, "0.12:00:00", section="policy"),
     Keyword("retry", "retry", _count, 0, section="policy"),
     Keyword("retry_interval", "retryIntervalInSeconds", _whole_seconds, 30, section="policy"),
+    *_SECURE,
+)
+_REAL_POLICY = (
+    replace(_POLICY[0], convert=_fine_timespan),
+    _POLICY[1],
+    replace(_POLICY[2], convert=_seconds, default=1),
     *_SECURE,
 )
 _SIMULATED = ("takes", "output")
@@ -260,6 +286,16 @@ CONSTRUCTORS = {
             (),
             _SIMULATED,
         ),
+        Constructor(
+            "Python",
+            "Python",
+            (Keyword("cache", "cache", _period),),
+            0,
+            _REAL_POLICY,
+            _SIMULATED,
+            real=("function", "args"),
+        ),
+        Constructor("DataFlow", "DataFlow", (), 0, _REAL_POLICY, _SIMULATED),
         Constructor("Wait", "Wait", (Keyword("seconds", "waitTimeInSeconds", _whole_seconds, 1),), 1),
         Constructor(
             "Fail",
@@ -309,8 +345,10 @@ STATUS_TESTS = {
 
 
 def constructor_for(adf_type: str) -> Constructor:
-    """The constructor that writes this type."""
+    """The constructor that writes this type from JSON alone."""
     named = (
-        each for each in CONSTRUCTORS.values() if each.type.lower() == adf_type.lower() and each.name != "Activity"
+        each
+        for each in CONSTRUCTORS.values()
+        if each.type.lower() == adf_type.lower() and each.name not in ("Activity", *REAL_TYPES)
     )
     return next(named, None) or plain_work(adf_type)

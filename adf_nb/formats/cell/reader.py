@@ -22,12 +22,16 @@ from adf_nb.formats.cell.constructors import (
     quoted,
     typed,
 )
+from adf_nb.formats.cell.data_flow import read_data_flow
 from adf_nb.formats.cell.dependencies import Dependencies, Edges
 from adf_nb.formats.cell.outline import Entry, Outline
+from adf_nb.formats.cell.python_call import read_python_call
 from adf_nb.formats.cell.source import Source
 from adf_nb.model.adf import PipelineResource, describe_invalid
+from adf_nb.model.data_flow import DataFlow
 from adf_nb.model.definition import Definition, Hint
 from adf_nb.model.durations import to_duration
+from adf_nb.model.python_call import PythonCall
 from adf_nb.model.values import to_json_value
 from adf_nb.wording import suggest
 
@@ -142,7 +146,9 @@ class _Reader:
         if entry.constructor == "Activity" and call.args:
             constructor = constructor_for(self.convert("Activity", call.args[0], _name))
             call = ast.Call(call.func, call.args[1:], call.keywords)
-        positional = [keyword.name for keyword in constructor.own[: constructor.positional]]
+        elif entry.constructor == "DataFlow":
+            call = ast.Call(call.func, [], call.keywords)
+        positional = [*constructor.real, *(keyword.name for keyword in constructor.own[: constructor.positional])]
         known = None if entry.constructor == "Return" else constructor.keyword_names
         return constructor, self.source.arguments(call, entry.constructor, positional, known)
 
@@ -179,6 +185,7 @@ class _Reader:
         if (node := arguments.get("continue_on_error")) and self.source.value(node) is not None:
             continues = self.convert("continue_on_error", node, declarations.switch)
             activity.setdefault("policy", {})["adfNbContinueOnError"] = continues
+        work = self.real_work(entry, arguments, activity["typeProperties"])
         self.apply_keywords(entry, constructor, arguments, activity)
         for key, inner in entry.lists.items():
             activity["typeProperties"][key] = (
@@ -191,8 +198,23 @@ class _Reader:
             takes=self.convert("takes", simulated["takes"], to_duration) if "takes" in simulated else None,
             output=self.convert("output", simulated["output"], _output) if "output" in simulated else None,
             plain=entry.constructor == "Activity" and not entry.call.args,
+            work=work,
         )
         return activity
+
+    def real_work(
+        self, entry: Entry, arguments: dict[str, ast.expr], settings: dict[str, Any]
+    ) -> PythonCall | DataFlow | None:
+        """What a Python or DataFlow activity does. Its description goes into the type properties."""
+        if entry.constructor == "DataFlow":
+            flow = read_data_flow(self.source, entry.call)
+            settings |= flow.settings()
+            return flow
+        if entry.constructor == "Python":
+            call, description = read_python_call(self.source, entry.call, arguments)
+            settings |= description
+            return call
+        return None
 
     def apply_keywords(
         self, entry: Entry, constructor: Constructor, arguments: dict[str, ast.expr], activity: dict[str, Any]

@@ -9,6 +9,7 @@ from typing import Any
 from adf_nb.errors import CellError, ExpressionError
 from adf_nb.expressions import partial
 from adf_nb.formats.cell.constructors import Reference
+from adf_nb.model.addresses import hide_passwords
 from adf_nb.wording import counted, nearest, suggest
 
 _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
@@ -16,7 +17,8 @@ _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 
 class Source:
     def __init__(self, text: str, namespace: Mapping[str, Any] | None) -> None:
-        self.text, self.lines = text, text.split("\n")
+        self.text, self.lines = text, [hide_passwords(line) for line in text.split("\n")]
+        self.live_namespace = namespace
         self.namespace = None if namespace is None else dict(namespace)
         self.references: dict[str, Reference] = {}
         """The cell's parameters and variables, which hide the namespace's names."""
@@ -35,10 +37,12 @@ class Source:
             raise CellError("The text nests too deeply, or is not text.", source=self.lines[0]) from None
 
     def error(self, node: ast.stmt | ast.expr | ast.keyword, cause: str, width: int | None = None) -> CellError:
-        line = self.lines[node.lineno - 1]
+        line = self.text.split("\n")[node.lineno - 1]
         start = len(line.encode()[: node.col_offset].decode())  # the tree counts bytes
         stop = len(line.encode()[: node.end_col_offset].decode()) if node.end_lineno == node.lineno else len(line)
-        return CellError(cause, node.lineno, start + 1, line, width or stop - start)
+        return CellError(
+            hide_passwords(cause), node.lineno, start + 1, self.lines[node.lineno - 1], width or stop - start
+        )
 
     def expression_error(self, node: ast.expr, error: ExpressionError) -> CellError:
         """Point into the string, where it stands on the argument's first line as it is."""
@@ -77,6 +81,15 @@ class Source:
         if not isinstance(values := self.value(node), Mapping):
             raise self.error(node, "** takes a dict of keywords.")
         return {str(name): ast.copy_location(ast.Constant(value), node) for name, value in values.items()}
+
+    def lacks(self, node: ast.expr) -> bool:
+        """Whether a value needs a namespace, and there is none. Real work can still be simulated without it."""
+        try:
+            if self.namespace is None:
+                self.value(node)
+        except CellError:
+            return True
+        return False
 
     def value(self, node: ast.expr) -> Any:
         match node:

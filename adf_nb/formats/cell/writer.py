@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any
 
 from adf_nb.errors import ExpressionError
-from adf_nb.formats.cell.code import INDENT, call, literal
+from adf_nb.formats.cell.code import INDENT, Verbatim, call, literal
 from adf_nb.formats.cell.constructors import (
     ABSENT,
     COMMON,
@@ -23,11 +23,15 @@ from adf_nb.formats.cell.constructors import (
     constructor_for,
     typed,
 )
+from adf_nb.formats.cell.data_flow import write_data_flow
 from adf_nb.formats.cell.declarations import ON_ERROR, declaration
 from adf_nb.formats.cell.dependencies import OPTIONAL
+from adf_nb.formats.cell.python_call import write_python_call
 from adf_nb.formats.normal_form import bare, normal_activity, normal_form
+from adf_nb.model.data_flow import DataFlow
 from adf_nb.model.definition import CONDITIONS, Definition, Scope, Step
 from adf_nb.model.durations import in_words, to_duration
+from adf_nb.model.passwords import without_passwords
 
 _LISTS = {"IfCondition": ("ifTrueActivities", "ifFalseActivities"), "Switch": ("cases", "defaultActivities")}
 
@@ -36,11 +40,7 @@ Arguments = list[tuple[str | None, Any]]
 
 
 def write_cell(definition: Definition) -> str:
-    return _Writer(definition).text()
-
-
-class _Verbatim(str):
-    """Code, where `literal` would write text."""
+    return _Writer(without_passwords(definition)).text()
 
 
 def _plainest(stored: Any, convert: Callable[[Any], Any]) -> Any:
@@ -159,7 +159,7 @@ class _Writer:
         if indent and not scope.steps:
             yield f"{indent}pass"
         for step in scope.steps:
-            name, arguments = self.activity(step)
+            name, arguments = self.activity(step, indent)
             identifier = self.identifiers[step]
             if not step.branches:
                 yield _line(f"{identifier} = {name}", arguments, indent)
@@ -186,7 +186,7 @@ class _Writer:
             yield f"{inner}with Default():"
             yield from self.block(step.branches[-1], inner + INDENT)
 
-    def activity(self, step: Step) -> tuple[str, Arguments]:
+    def activity(self, step: Step, indent: str) -> tuple[str, Arguments]:
         """The constructor's name and its arguments. Each part takes what it writes out of `rest`."""
         rest, hint = step.activity.to_adf(), step.hint
         constructor = CONSTRUCTORS["Activity"] if hint.plain else constructor_for(step.type)
@@ -197,6 +197,14 @@ class _Writer:
         if step.returns and (returned := _returns(step, settings.get("value"))) is not None:
             constructor, arguments = CONSTRUCTORS["Return"], returned
             del settings["value"]
+        if isinstance(hint.work, DataFlow):
+            constructor, arguments = (
+                CONSTRUCTORS["DataFlow"],
+                [(None, Verbatim(each)) for each in write_data_flow(hint.work, indent)],
+            )
+            del settings["steps"]
+        elif hint.work:
+            constructor, arguments = CONSTRUCTORS["Python"], write_python_call(settings)
         settings = {key: value for key, value in settings.items() if not _same(value, constructor.fixed.get(key))}
         sections = {"typeProperties": settings, "policy": rest.pop("policy", None) or {}, None: rest}
         arguments += _keywords(constructor, sections)
@@ -233,7 +241,7 @@ class _Writer:
             )
             terms.append(f"({term})" if len(conditions) > 1 and len(edges) > 1 else term)
         rest.pop("dependsOn", None)
-        return [("after", _Verbatim(" & ".join(terms)))] if terms else []
+        return [("after", Verbatim(" & ".join(terms)))] if terms else []
 
 
 def _keywords(constructor: Constructor, sections: dict[str | None, dict[str, Any]]) -> Arguments:
@@ -283,7 +291,4 @@ def _declaration_arguments(kind: str, stored: dict[str, Any]) -> Arguments:
 
 
 def _line(head: str, arguments: Arguments, indent: str, tail: str = "") -> str:
-    def code(value: Any) -> str:
-        return value if isinstance(value, _Verbatim) else literal(value, indent + INDENT)
-
-    return call(head, [(name, code(value)) for name, value in arguments], indent, tail)
+    return call(head, [(name, literal(value, indent + INDENT)) for name, value in arguments], indent, tail)

@@ -1,0 +1,135 @@
+"""The results of Python activities, kept in this process by function and arguments."""
+
+import dis
+import pickle
+import sysconfig
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import partial
+from hashlib import blake2b
+from pathlib import PurePath
+from time import monotonic
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_CONSTANTS = (str, bytes, int, float, complex, type(None), date, timedelta, Decimal, PurePath, range)
+
+
+class Key:
+    """A digest of a call: of its arguments by value, and of the function's code and of all that this refers to.
+
+    A function that the user wrote is followed into the functions that it calls and the constants that it reads. Any
+    other object that it refers to counts by its identity, so a list that it logs to does not spoil the cache.
+    Raises whatever pickle does for an argument that cannot be compared.
+    """
+
+    def __init__(self, call: "partial[Any]") -> None:
+        self.referents: list[Any] = []
+        """The objects that count by identity. They are kept alive, so that no other gets their ids."""
+        self._followed: set[Any] = set()
+        self._assigned: set[str] = set()
+        digest = blake2b(repr(self._describe(call.func)).encode(errors="backslashreplace"))
+        pickler = _Pickler(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
+        pickler.describe, pickler.fast = self._describe, True  # with no memo, equal values give equal bytes
+        pickler.dump((call.args, sorted(call.keywords.items())))
+        self.digest = digest.digest()
+
+    def _describe(self, value: Any, names: tuple[str, ...] = ()) -> Any:
+        """`names` are those that the code which refers to the value uses, perhaps as its attributes."""
+        if isinstance(value, _CONSTANTS):
+            return repr(value)
+        if type(value) is tuple:
+            return [self._describe(item) for item in value]
+        if isinstance(value, partial):
+            return self._describe((value.func, value.args, tuple(value.keywords.items())))
+        if isinstance(value, MethodType):
+            return self._describe((value.__func__, value.__self__))
+        if isinstance(value, FunctionType) and _is_users(value.__code__.co_filename):
+            return self._function(value)
+        self.referents.append(value)
+        if isinstance(value, ModuleType) and _is_users(vars(value).get("__file__") or _INSTALLED[0]):
+            used = {name: vars(value)[name] for name in names if name in vars(value)}
+            return [(name, self._describe(item)) for name, item in used.items()]
+        return id(value)
+
+    def _function(self, function: FunctionType) -> Any:
+        if function in self._followed:
+            return function.__qualname__
+        self._followed.add(function)
+        codes = list(_nested(function.__code__))
+        instructions = [each for code in codes for each in dis.get_instructions(code)]
+        self._assigned.update(each.argval for each in instructions if each.opname in ("STORE_GLOBAL", "STORE_DEREF"))
+        read = (each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+        outer = {name: function.__globals__[name] for name in read if name in function.__globals__}
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # it is still empty
+                outer[name] = cell.cell_contents
+        names = tuple(name for code in codes for name in code.co_names)
+        return (
+            list(map(_essence, codes)),
+            self._describe((function.__defaults__, tuple((function.__kwdefaults__ or {}).items()))),
+            [(name, self._describe(value, names)) for name, value in outer.items() if name not in self._assigned],
+        )
+
+
+def _is_users(file: str) -> bool:
+    return not file.startswith((*_INSTALLED, "<frozen"))
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _essence(code: CodeType) -> Any:
+    """Without its file and lines, which change whenever a cell is run again."""
+    constants = [each for each in code.co_consts if not isinstance(each, CodeType)]
+    shape = code.co_argcount, code.co_kwonlyargcount, code.co_flags, code.co_varnames
+    return code.co_code, code.co_exceptiontable, code.co_names, constants, shape
+
+
+class _Pickler(pickle.Pickler):
+    describe: Callable[[Any], Any]
+
+    def reducer_override(self, value: Any) -> Any:
+        """Pickle would write a function as its name, which outlives an edit."""
+        edited = isinstance(value, FunctionType) and _is_users(value.__code__.co_filename)
+        return (str, (repr(self.describe(value)),)) if edited else NotImplemented
+
+
+@dataclass(frozen=True)
+class _Entry:
+    key: Key
+    value: Any
+    stored: float
+    period: float
+
+
+class Cache:
+    """It keeps copies and hands out copies, so that nobody who changes a result changes the next one."""
+
+    def __init__(self) -> None:
+        self._entries: dict[bytes, _Entry] = {}
+        self._sweep_at = 0.0
+
+    def find(self, key: Key, period: timedelta) -> list[Any]:
+        """The result, if there is one young enough."""
+        entry = self._entries.get(key.digest)
+        return [deepcopy(entry.value)] if entry and monotonic() - entry.stored < period.total_seconds() else []
+
+    def keep(self, key: Key, value: Any, period: timedelta) -> None:
+        """Raises whatever `deepcopy` does."""
+        if (now := monotonic()) > self._sweep_at:
+            self._entries = {at: each for at, each in list(self._entries.items()) if now - each.stored < each.period}
+            self._sweep_at = now + 1
+        self._entries[key.digest] = _Entry(key, deepcopy(value), now, period.total_seconds())
+
+
+CACHE = Cache()
