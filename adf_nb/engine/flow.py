@@ -10,6 +10,8 @@ from adf_nb.engine.secrecy import discreet, values_at
 from adf_nb.engine.state import Frame, Record
 from adf_nb.errors import ExpressionError, LimitError
 from adf_nb.expressions import Unknown
+from adf_nb.expressions.sizes import ExpressionLimitError
+from adf_nb.model.bulk import add_weight
 from adf_nb.model.definition import Step
 from adf_nb.model.status import CANCELLED, FAILED, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT, Status
 
@@ -71,6 +73,8 @@ def begin(frame: Frame, step: Step, attempt: int = 1) -> None:
     role.executions += 1
     try:
         record.input = step.evaluate_input(FrameContext(frame))
+        if step.weighers:
+            frame.run.world.kept = add_weight(frame.run.world.kept, step.name, step.weighers, record.input)
         if role.secret_places:
             frame.run.world.secrets.add(values_at(role.secret_places, record.input))
         role.start(record)
@@ -80,6 +84,8 @@ def begin(frame: Frame, step: Step, attempt: int = 1) -> None:
 
 def refuse(record: Record, error: ExpressionError | Refusal) -> None:
     """Fail an activity over one of its own expressions or values (C47)."""
+    if isinstance(error, ExpressionLimitError):
+        raise LimitError(f"The run stopped at '{record.step.name}', in {error.cause}")
     code = error.code if isinstance(error, Refusal) else "InvalidTemplate"
     message = discreet(error, record.step)
     set_error(record, code, message, f"{record.step.name} could not be carried out: {message}")

@@ -6,6 +6,7 @@ from typing import Any
 from adf_nb.engine.clock import to_timedelta
 from adf_nb.engine.influence import Influence
 from adf_nb.engine.state import Frame, Record
+from adf_nb.expressions import reads_of
 from adf_nb.model.durations import in_words
 
 PATIENCE = 10_000
@@ -19,7 +20,8 @@ GIVE_UP = 60_000
 CLOCK_SAMPLES = 10_080
 """But one that watches the clock is tested this many times on the way to its timeout: each minute of a week."""
 BULK = 30_000_000
-"""Short cuts are taken at once when the passes have stored this many characters and elements, as a growing log does."""
+"""Short cuts are taken at once when the passes have stored this many characters and elements, as a growing log does,
+or have searched this many that the loop itself added."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,20 @@ class Lookout:
         self.last_state: tuple[Any, ...] | None = None
         self.last_variables: dict[str, Any] = {}
         self.last_supplied = 0
+        searched = reads_of(loop.step.test).searched.union(*(step.reads.searched for step in loop.step.walk()))
+        appended = {step.writes for step in loop.step.walk() if step.type == "AppendVariable"}
+        self.first_lengths = {key: self._length(key) for key in searched if key in appended}
+        self.searched = 0
+
+    def _length(self, variable: str) -> int:
+        return len(value) if type(value := self.run.variables.get(variable)) is list else 0
 
     def short_cut(self, frame: Frame, passes: int, period: int) -> ShortCut | None:
         """Called after each pass that did not end the loop. `period` is how long it took."""
         world = self.world
-        bulky = self.run.stored - self.first_stored > BULK
+        for key, first_length in self.first_lengths.items():
+            self.searched += max(self._length(key) - first_length, 0)
+        bulky = self.run.stored - self.first_stored + self.searched > BULK
         if passes < (100 if bulky or len(world.records) > BUSY_RUN else PATIENCE - 1):
             return None
         variables = {key: (len(v), v[-8:]) if type(v) is list else v for key, v in self.run.variables.items()}

@@ -304,6 +304,8 @@ class World:
         self.handlers: list[Frame] = []
         """The bodies of the pipelines that were executed on error."""
         self.pipeline_runs = 0
+        self.kept = 0
+        """Roughly, the bytes of the values that expressions have built and records hold."""
         self.surprises = 0
         """Goes up whenever the scenario may treat a step differently next time."""
         self.supplied = 0

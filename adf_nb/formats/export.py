@@ -1,6 +1,5 @@
 """Writing pipelines as Git files, as one ARM template, or as Fabric items."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, Literal, get_args
 from uuid import NAMESPACE_OID, uuid5
 
 from adf_nb.errors import ExportError
+from adf_nb.formats.file_names import file_name
 from adf_nb.formats.loading.arm import escaped
 from adf_nb.formats.requirements import inexpressible, lacks
 from adf_nb.json_text import write_json
@@ -80,8 +80,7 @@ def export(roots: Sequence[Definition], path: Path, format: str, overwrite: bool
 
 
 def _file_name(definition: Definition) -> str:
-    """A name that stays in its folder, on any system."""
-    return re.sub(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$', "_", definition.name)
+    return file_name(definition.name)
 
 
 def _by_name(child: Definition, called: str) -> str:

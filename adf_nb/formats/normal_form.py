@@ -39,7 +39,8 @@ def normal_activity(activity: dict[str, Any]) -> dict[str, Any]:
         normal["state"] = normal["onInactiveMarkAs"] = None
     if normal.get("onInactiveMarkAs") == "Succeeded":
         del normal["onInactiveMarkAs"]
-    normal["policy"] = _without(normal.get("policy") or {}, _POLICY_DEFAULTS)
+    if not isinstance(normal.get("policy"), str):
+        normal["policy"] = _without(normal.get("policy") or {}, _POLICY_DEFAULTS)
     settings = activity.get("typeProperties") or {}
     normal["typeProperties"] = (
         _settings(settings, _DEFAULTS.get(activity["type"].lower(), {})) if isinstance(settings, dict) else settings

@@ -86,7 +86,7 @@ class Activity(AdfObject):
     state: str | None = None
     on_inactive_mark_as: str | None = None
     depends_on: list[Dependency] | None = None
-    policy: Policy | None = None
+    policy: Policy | Unresolved | None = None
     user_properties: Any = None
     type_properties: TypeProperties | Unresolved | None = None
 
@@ -101,7 +101,7 @@ class Declaration(AdfObject):
 class PipelineProperties(AdfObject):
     activities: list[Activity] | None = None
     parameters: dict[str, Declaration] | Unresolved | None = None
-    variables: dict[str, Declaration] | None = None
+    variables: dict[str, Declaration] | Unresolved | None = None
     adf_nb_on_error: ErrorPolicy | None = None
 
 
@@ -135,7 +135,7 @@ class Trigger(AdfObject):
 
 def place_of(error: ValidationError) -> list[int | str]:
     """The keys that lead to pydantic's first complaint, without its names for the members of a union."""
-    return [key for key in error.errors()[0]["loc"] if key != "TypeProperties" and "[" not in str(key)]
+    return [key for key in error.errors()[0]["loc"] if key not in ("TypeProperties", "Policy") and "[" not in str(key)]
 
 
 def describe_invalid(error: ValidationError) -> str:

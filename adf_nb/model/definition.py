@@ -8,9 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from adf_nb.errors import LimitError
 from adf_nb.expressions import Evaluator, Reads, Unknown, compile_fields, compile_value, find_key, reads_of, to_text
+from adf_nb.expressions.reads import texts_in
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import Activity, Declaration, ErrorPolicy, PipelineResource, Policy, TypeProperties, is_true
+from adf_nb.model.bulk import Place, Weigher, weighers_of
 from adf_nb.model.data_flow import DataFlow
 from adf_nb.model.dataset import Dataset
 from adf_nb.model.python_call import PythonCall
@@ -27,7 +30,14 @@ CONTROL_TYPES = (*CONTAINERS, "ExecutePipeline", "Wait", "Fail", "Filter", "SetV
 REAL_TYPES = ("Python", "DataFlow")
 """Our own types, which ADF lacks. They alone can do real work."""
 
+MAX_ACTIVITIES = 20_000
+
 _SPELLINGS = {name.lower(): name for name in (*CONTROL_TYPES, "Validation", "WebHook", "InvokePipeline")}
+
+
+def check_activity_count(count: int) -> None:
+    if count > MAX_ACTIVITIES:
+        raise LimitError(f"The pipeline has more than adf-nb's limit of {MAX_ACTIVITIES:,} activities. ADF allows 120.")
 
 
 @dataclass(frozen=True)
@@ -107,7 +117,8 @@ class Definition:
         """The policy that takes the place of ADF's leaf rule, if it has one."""
         declared = resource.properties.parameters
         self.parameters: dict[str, Declaration] = dict(declared) if isinstance(declared, dict) else {}
-        self.variables: dict[str, Declaration] = dict(resource.properties.variables or {})
+        variables = resource.properties.variables
+        self.variables: dict[str, Declaration] = dict(variables) if isinstance(variables, dict) else {}
         self.variable_types = {name.lower(): declared_type(each.type) for name, each in self.variables.items()}
         """By lower-case name, and only of those that are declared."""
         self.secure_parameters = {
@@ -120,8 +131,15 @@ class Definition:
         """What it uses but does not hold, by kind. The variables and parameters are unknown."""
         if self.origin.fragment or isinstance(declared, str):
             self._stub("parameters", self.parameters, (name for step in self.steps for name in step.reads.parameters))
-        if self.origin.fragment:
+        if self.origin.fragment or isinstance(variables, str):
             self._stub("variables", self.variables, (name for step in self.steps for name in step.variables_used))
+        self.stubs["policies"] = [step.name for step in self.steps if self._leaves_open(step.activity.policy)]
+
+    def _leaves_open(self, policy: Policy | str | None) -> bool:
+        """Whether a placeholder stands for a policy or for a part of it, where ADF's default then applies."""
+        if isinstance(policy, Policy) and self.origin.placeholders:
+            return not self.origin.placeholders.isdisjoint(texts_in(policy.to_adf()))
+        return isinstance(policy, str)
 
     def _stub(self, kind: str, declared: dict[str, Declaration], used: Iterable[str]) -> None:
         for name in used:
@@ -214,6 +232,15 @@ class Scope:
                     found.add(step)
         return found
 
+    @cached_property
+    def ancestry(self) -> "dict[Step, int]":
+        """For each step in `order`, a bit at the index of each of its ancestors."""
+        ancestry = dict.fromkeys(self.order, 0)
+        for step in self.order:
+            for edge in step.incoming:
+                ancestry[step] |= ancestry[edge.parent] | 1 << edge.parent.index
+        return ancestry
+
     @property
     def label(self) -> str:
         """How a branch is named: `True`, `case 'sql'`, `default`."""
@@ -235,12 +262,13 @@ class Step:
         self.definition = definition = scope.definition
         self.number = len(definition.steps)
         definition.steps.append(self)
+        check_activity_count(len(definition.steps))
         self.name = activity.name
         self.type = _SPELLINGS.get(activity.type.lower(), activity.type)
         if isinstance(activity.type_properties, str) and self.type in CONTROL_TYPES:
             self.type += " (unresolved)"  # nothing is known of what it does, so it is a plain step
         self.hint = definition.hints.get(self.name) or Hint()
-        self.policy = activity.policy or Policy()
+        self.policy = activity.policy if isinstance(activity.policy, Policy) else Policy()
         inner = activity.type_properties if isinstance(activity.type_properties, TypeProperties) else TypeProperties()
         self.properties: dict[str, Any] = definition.opened(inner.others)
         """The type properties, but for the lists of inner activities."""
@@ -279,6 +307,10 @@ class Step:
     @cached_property
     def evaluate_input(self) -> Evaluator:
         return compile_fields(self.input_settings)
+
+    @cached_property
+    def weighers(self) -> list[tuple[Place, Weigher]]:
+        return weighers_of(self.type, self.input_settings)
 
     @cached_property
     def test(self) -> Any:
@@ -369,4 +401,6 @@ class Step:
         if self.type == "Until" and self.branches[0] in around:
             return True
         mine = next(step for step in self.enclosing() if step.scope in around)
-        return around[mine.scope] in mine.ancestors()
+        if (above := mine.scope.ancestry.get(mine)) is None:  # in or below a cycle
+            return around[mine.scope] in mine.ancestors()
+        return bool(above >> around[mine.scope].index & 1)

@@ -79,7 +79,7 @@ def _check_edges(scope: Scope) -> Iterator[Problem]:
         if name.lower() in scope.definition.by_name:
             cause = "which is not in the same container. An edge can only join siblings, so depend on the container."
         else:
-            cause = f"which does not exist.{suggest(name, (other.name for other in scope.steps if other is not step))}"
+            cause = f"which does not exist.{_suggest_among(scope.steps, name, step)}"
         yield problem_at(step, "C51", f"'{step.name}' depends on '{name}', {cause}")
     for edge in (edge for step in scope.steps for edge in step.incoming):
         for condition in sorted(edge.conditions.difference(CONDITIONS)) if edge.conditions else [""]:
@@ -89,6 +89,11 @@ def _check_edges(scope: Scope) -> Iterator[Problem]:
         cycle = _cycle(scope)
         names = " → ".join(step.name for step in [*cycle, cycle[0]])
         yield problem_at(cycle[0], "C51", f"The dependencies form a cycle: {names}. To repeat work, use Until.")
+
+
+def _suggest_among(steps: list[Step], name: str, asking: Step) -> str:
+    """Nothing among thousands, where comparing each bad name with all the others would take minutes."""
+    return suggest(name, (step.name for step in steps if step is not asking)) if len(steps) <= 250 else ""
 
 
 def _cycle(scope: Scope) -> list[Step]:
@@ -149,8 +154,11 @@ def _check_references(step: Step) -> Iterator[tuple[str, str]]:
         other = definition.by_name.get(name.lower())
         if other is None:
             aliased = definition.find(name)
-            names = (other.name for other in definition.steps if other is not step)
-            hint = f" Expressions use ADF's name, '{aliased.name}'." if aliased else suggest(name, names)
+            hint = (
+                f" Expressions use ADF's name, '{aliased.name}'."
+                if aliased
+                else _suggest_among(definition.steps, name, step)
+            )
             yield "C44", f"'{step.name}' reads activity('{name}'), which does not exist.{hint}"
         elif not step.may_read(other):
             yield (

@@ -263,16 +263,18 @@ class _Reader:
             case _:
                 return {}
         names = [self.dependencies.activity(node) for node in activities]
-        arguments["expression"] = ast.copy_location(ast.Constant(f"@{_nested(*STATUS_TESTS[test], names)}"), call)
+        arguments["expression"] = ast.copy_location(
+            ast.Constant(f"@{nested_status_test(*STATUS_TESTS[test], names)}"), call
+        )
         return {name: ["Completed"] for name in names if name in siblings}
 
 
-def _nested(junction: str, status: str, names: list[str]) -> str:
+def nested_status_test(junction: str, status: str, names: list[str]) -> str:
     """ADF's `or` and `and` take two arguments. Halving keeps a test of many activities shallow."""
     if len(names) == 1:
         return f"equals(activity({quoted(names[0])}).Status, '{status}')"
     half = len(names) // 2
-    return f"{junction}({_nested(junction, status, names[:half])}, {_nested(junction, status, names[half:])})"
+    return f"{junction}({nested_status_test(junction, status, names[:half])}, {nested_status_test(junction, status, names[half:])})"
 
 
 def _name(value: Any) -> str:

@@ -7,6 +7,7 @@ stands, into `type_properties=` or `properties=`.
 import keyword
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
@@ -206,7 +207,8 @@ class _Writer:
         elif hint.work:
             constructor, arguments = CONSTRUCTORS["Python"], write_python_call(settings)
         settings = {key: value for key, value in settings.items() if not _same(value, constructor.fixed.get(key))}
-        sections = {"typeProperties": settings, "policy": rest.pop("policy", None) or {}, None: rest}
+        policy = rest.pop("policy") if isinstance(rest.get("policy"), dict) else {}
+        sections = {"typeProperties": settings, "policy": policy, None: rest}
         arguments += _keywords(constructor, sections)
         arguments += [("name", step.name)] * (self.identifiers[step] != step.name)
         arguments += [*self.after(step, rest), *_common(rest)]
@@ -214,7 +216,7 @@ class _Writer:
             arguments.append(("continue_on_error", continues))
         arguments += [("takes", in_words(hint.takes))] if hint.takes is not None else []
         arguments += [("output", hint.output)] if hint.output is not None else []
-        rest["policy"] = sections["policy"]
+        rest["policy"] = rest.get("policy") or policy
         significant = normal_activity({**rest, "typeProperties": settings or rest.get("typeProperties")})
         extras = {key: rest[key] for key in significant if key in rest and key not in ("name", "type")}
         extras |= {"type": rest["type"]} if rest["type"] != constructor.type else {}
@@ -223,16 +225,13 @@ class _Writer:
         ]
 
     def after(self, step: Step, rest: dict[str, Any]) -> Arguments:
-        siblings = {other.name: other for other in reversed(step.scope.steps)}
+        siblings = {edge.parent.name: edge.parent for edge in step.incoming}
         edges, terms = rest.get("dependsOn") or [], []
+        mentions = Counter(edge["activity"] for edge in edges)
         for edge in edges:
             name, conditions = edge["activity"], edge.get("dependencyConditions") or []
             plain = len(edge) == 2 and len(set(conditions) & set(CONDITIONS)) == len(conditions) > 0
-            if (
-                not plain
-                or [other["activity"] for other in edges].count(name) > 1
-                or not (name in siblings or "." not in name)
-            ):
+            if not plain or mentions[name] > 1 or not (name in siblings or "." not in name):
                 return []
             parent = self.identifiers[siblings[name]] if name in siblings else literal(name)
             conditions = ["optional"] if conditions == OPTIONAL and self.definition.on_error else conditions
