@@ -116,8 +116,9 @@ class RealWork:
         fail_attempt(record, FAILED)
 
     def _function(self, record: Record, work: PythonCall | None) -> Callable[[], None]:
-        function = work and work.current()
-        assert work and function is not None
+        assert work
+        function = work.current()
+        assert function is not None
         world, step = self._world, record.step
         args = self._border.arguments(record.input.get("args", {}), work.objects)
         call = partial(function, **args) if isinstance(args, dict) else partial(function, *args)

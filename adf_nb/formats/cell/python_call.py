@@ -32,7 +32,7 @@ def read_python_call(
     settings: dict[str, Any] = {"function": _as_text(node)}
     if given := arguments.get("args"):
         settings["args"] = reader.all(given)
-    if function:
+    if function is not None:
         _check_signature(source, given or node, function, settings.get("args", {}))
     live, name = source.live_namespace or {}, node.id if isinstance(node, ast.Name) else ""
     return PythonCall(function, reader.objects, lambda: live.get(name)), settings

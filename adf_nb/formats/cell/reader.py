@@ -274,7 +274,8 @@ def nested_status_test(junction: str, status: str, names: list[str]) -> str:
     if len(names) == 1:
         return f"equals(activity({quoted(names[0])}).Status, '{status}')"
     half = len(names) // 2
-    return f"{junction}({nested_status_test(junction, status, names[:half])}, {nested_status_test(junction, status, names[half:])})"
+    first, second = (nested_status_test(junction, status, part) for part in (names[:half], names[half:]))
+    return f"{junction}({first}, {second})"
 
 
 def _name(value: Any) -> str:
