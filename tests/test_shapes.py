@@ -100,7 +100,7 @@ def test_git_its_export_and_linked_templates_count_once(tmp_path):
 
 
 def test_a_template_that_expands_without_bound_is_refused(monkeypatch):
-    monkeypatch.setattr("adf_nb.formats.loading.arm.MAX_VALUES", 10_000)
+    monkeypatch.setattr("adf_nb.formats.loading.expansion.MAX_VALUES", 10_000)
     variables = {f"v{i}": [f"[variables('v{i + 1}')]"] * 2 for i in range(40)}
     assert "expands to more" in str(
         load(template(resource("P", "pipelines", web(x="[variables('v0')]")), variables=variables)).problems
@@ -269,13 +269,6 @@ def test_a_bicep_module():
         "body": '{0} {"a":{"b":1}}',
     }
     assert parse(factory["Child"].to_cell(), "Child").to_adf(normalize=True) == factory["Child"].to_adf(normalize=True)
-
-
-def test_a_pipeline_that_a_template_does_not_spell_out_is_reported():
-    factory = load(
-        template(resource("A", "pipelines", "[parameters('v')]"), resource("B", "pipelines", web()) | {"copy": {}})
-    )
-    assert (len(factory), len(factory.problems)) == (0, 2)
 
 
 def test_subfolders_of_pipeline_are_one_factory(tmp_path):

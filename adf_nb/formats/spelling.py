@@ -1,12 +1,13 @@
 """From other spellings of ADF's JSON to that of its Git files: keys in another case, and the SDK's flat dumps."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from adf_nb.model.definition import INNER_LISTS
 
 
+@lru_cache(maxsize=4096)
 def _folded(key: str) -> str:
     return key.replace("_", "").lower()
 

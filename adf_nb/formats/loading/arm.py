@@ -1,40 +1,29 @@
 """ARM templates: their resources, with ARM's own expressions evaluated as far as their values are known."""
 
-import re
 from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Any
 
 from adf_nb.errors import ExpressionError, LoadError
-from adf_nb.expressions import find_key, to_text
-from adf_nb.expressions.functions import FUNCTIONS
+from adf_nb.expressions import find_key
+from adf_nb.expressions.reads import texts_in
 from adf_nb.expressions.syntax import Access, Call, Literal, Node, parse
+from adf_nb.formats.loading.arm_functions import ARM_FUNCTIONS
+from adf_nb.formats.loading.expansion import Expansion
 
-MAX_VALUES = 5_000_000
-"""Variables that repeat each other can make a small template expand without bound."""
+MAX_COPIES = 800
+"""ARM's own limit for a loop."""
 
-_LIKE_ADF = (
-    "tolower",
-    "toupper",
-    "replace",
-    "trim",
-    "string",
-    "int",
-    "bool",
-    "json",
-    "equals",
-    "not",
-    "empty",
-    "split",
-)
-_FORMAT_PART = re.compile(r"\{\{|\}\}|\{(\d+)\}")
 _SECURE = ("securestring", "secureobject")
+_SHAPE_ONLY = ("length", "empty", "first", "last", "skip", "take", "concat", "items", "createarray", "createobject")
+"""The functions that give the right result for an array or object in which some values are not known."""
 
 
 class _Unresolved(Exception):
     pass
 
 
-_FAILURES = (_Unresolved, ValueError, LookupError, TypeError, AttributeError)
+_FAILURES = (_Unresolved, ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 
 
 def is_template(value: dict[str, Any]) -> bool:
@@ -55,43 +44,88 @@ def escaped(value: Any) -> Any:
 
 
 class Template:
+    """A template as an expression sees it. Inside a `copy` loop there is one of these for each index."""
+
     def __init__(self, document: dict[str, Any], given: Mapping[str, Any], outer: "Template | None" = None) -> None:
         """`given` is the `parameters` of a parameter file, or of the deployment in an `outer` template."""
         self.document, self.given = document, given
-        self.placeholders: set[str] = outer.placeholders if outer else set()
+        self._expansion: Expansion = outer._expansion if outer else Expansion()
+        self.placeholders = self._expansion.placeholders
         """The expressions met so far that could not be evaluated, and were left as they stand."""
         self.computed: set[str] = set()
         """The repr of what each expression met so far gave."""
-        self.values = 0
+        self.uncounted: str | None = outer.uncounted if outer else None
+        """The name of a loop around it whose count is not to be found, so that one copy stands for them all."""
+        self._indexes: dict[str, int | None] = {}
+        """By the loop's name in lower case. A resource's loop also has the empty name."""
+        self._named_values: dict[tuple[str, str, bool], Any] = {}
 
     def resources(self, holder: dict[str, Any] | None = None) -> "Iterator[tuple[Template, str, dict[str, Any]]]":
         """Each resource, nested ones too, with the template to resolve it by and the last part of its type."""
-        listed = (holder or self.document).get("resources")
+        listed = (self.document if holder is None else holder).get("resources")
         for resource in listed.values() if isinstance(listed, dict) else listed if isinstance(listed, list) else ():
-            if not isinstance(resource, dict):
-                continue
-            kind, properties = str(resource.get("type")).lower().rpartition("/")[2], resource.get("properties")
-            yield self, kind, resource
-            yield from self.resources(resource)
-            if kind == "deployments" and isinstance(properties, dict) and isinstance(properties.get("template"), dict):
-                inner, given = properties["template"], self.resolve(properties.get("parameters"))
-                given = given if isinstance(given, dict) else {}
-                scope = _entry(properties.get("expressionEvaluationOptions"), "scope")
-                own_scope = given or str(scope).lower() == "inner"
-                yield from Template(inner, given, self).resources() if own_scope else self.resources(inner)
+            if isinstance(resource, dict):
+                for template in self._copies(resource):
+                    yield from template._with_inner(resource)
+
+    def _copies(self, resource: dict[str, Any]) -> "Iterator[Template]":
+        if not isinstance(loop := _entry(resource, "copy"), dict):
+            yield self
+            return
+        name, count = str(_entry(loop, "name") or "copy"), self._count(loop)
+        for index in [None] if count is None else range(count):
+            template = self._inside({"": index, name.lower(): index})
+            template.uncounted = name if count is None else self.uncounted
+            if template.resolve(resource.get("condition")) is not False:  # how a loop leaves some items out
+                yield template
+
+    def _with_inner(self, resource: dict[str, Any]) -> "Iterator[tuple[Template, str, dict[str, Any]]]":
+        self._expansion.add(10)
+        kind, properties = str(resource.get("type")).lower().rpartition("/")[2], resource.get("properties")
+        yield self, kind, resource
+        yield from self.resources(resource)
+        if kind == "deployments" and isinstance(properties, dict) and isinstance(properties.get("template"), dict):
+            inner, given = properties["template"], self.resolve(properties.get("parameters"))
+            given = given if isinstance(given, dict) else {}
+            scope = _entry(properties.get("expressionEvaluationOptions"), "scope")
+            own_scope = given or str(scope).lower() == "inner"
+            yield from Template(inner, given, self).resources() if own_scope else self.resources(inner)
+
+    def _inside(self, indexes: dict[str, int | None]) -> "Template":
+        template = copy(self)
+        template._indexes = self._indexes | indexes
+        return template
+
+    def _count(self, loop: dict[str, Any]) -> int | None:
+        count = self.resolve(_entry(loop, "count"))
+        count = int(count) if isinstance(count, str) and count.isdecimal() and len(count) < 20 else count
+        if type(count) is int and not 0 <= count <= MAX_COPIES:
+            name = _entry(loop, "name")
+            raise LoadError(f"The copy loop '{name}' has a count of {count:,}, and ARM allows 0 to {MAX_COPIES}.")
+        return count if type(count) is int else None
+
+    def _repeated(self, loop: dict[str, Any]) -> Any:
+        """The array that a loop over a property or a variable makes."""
+        if (count := self._count(loop)) is None:
+            self.placeholders.add(placeholder := f"[the copy loop '{loop['name']}']")
+            return placeholder
+        self._expansion.add(count)
+        return [self._inside({loop["name"].lower(): index}).resolve(loop["input"]) for index in range(count)]
 
     def name_of(self, resource: dict[str, Any]) -> str:
         """Without the factory's name before it."""
-        return str(self.resolve(resource.get("name") or "", naming=True)).rpartition("/")[2]
+        name = str(self.resolve(resource.get("name") or "", naming=True))
+        return self.uncounted if self.uncounted and name in self.placeholders else name.rpartition("/")[2]
 
     def resolve(self, value: Any, naming: bool = False) -> Any:
         """In a name, a parameter that has no value stands as its own name, so that references still meet."""
-        self.values += 1
-        if self.values > MAX_VALUES:
-            raise LoadError(f"The template expands to more than adf-nb's limit of {MAX_VALUES:,} values.")
         if isinstance(value, dict):
-            return {key: self.resolve(item, key == "referenceName") for key, item in value.items()}
+            self._expansion.add(len(value))
+            loops = _loops(value)
+            fields = {k: self.resolve(v, k == "referenceName") for k, v in value.items() if not (loops and k == "copy")}
+            return fields | {loop["name"]: self._repeated(loop) for loop in loops} if loops else fields
         if isinstance(value, list):
+            self._expansion.add(len(value))
             return [self.resolve(item) for item in value]
         if not (isinstance(value, str) and value.startswith("[") and value.endswith("]")):
             return value
@@ -104,18 +138,19 @@ class Template:
         if not isinstance(tree, Call | Access):
             return value  # Synapse leaves text such as ['id'] unescaped
         try:
-            value = self._evaluate(tree, naming)
+            value = self._expansion.placed(self._evaluate(tree, naming))
         except _FAILURES:
             self.placeholders.add(value)
         self.computed.add(repr(value))
         return value
 
     def _evaluate(self, node: Node, naming: bool) -> Any:
+        self._expansion.add(1)
         match node:
             case Literal(value):
                 return value
             case Access(receiver, key):
-                holder, index = self._evaluate(receiver, naming), self._evaluate(key, naming)
+                holder, index = self._evaluate(receiver, False), self._evaluate(key, False)
                 return self._known(holder[find_key(holder, index) if isinstance(holder, dict) else index])
             case Call(name, (test, yes, no)) if name.lower() == "if":
                 return self._evaluate(yes if self._evaluate(test, False) else no, naming)
@@ -130,43 +165,56 @@ class Template:
             raise _Unresolved
         return value
 
-    def _part_of_name(self, node: Node) -> str:
+    def _part_of_name(self, node: Node) -> Any:
         """Names are often built on such things as `uniqueString(...)`, which only a deployment knows."""
         try:
-            return to_text(self._evaluate(node, naming=True))
+            return self._evaluate(node, naming=True)
         except _FAILURES:
-            return ""
+            return self.uncounted or ""
 
     def _call(self, function: str, values: list[Any], naming: bool) -> Any:
         if function in ("parameters", "variables"):
             return self._named(function, values[0], naming)
-        if function == "concat" and values and all(isinstance(value, list) for value in values):
-            return [item for value in values for item in value]
-        if function == "format":
-            return _FORMAT_PART.sub(
-                lambda part: to_text(values[int(part[1]) + 1]) if part[1] else part[0][0], values[0]
-            )
-        if function == "concat" or function in _LIKE_ADF:
-            return FUNCTIONS[function].implementation(*values)
-        raise _Unresolved
+        if function == "copyindex":
+            loop = values.pop(0) if values and isinstance(values[0], str) else ""
+            return self._known(self._indexes[loop.lower()]) + sum(values)
+        if function not in _SHAPE_ONLY and not self.placeholders.isdisjoint(texts_in(values)):
+            raise _Unresolved
+        return self._known(self._expansion.call(ARM_FUNCTIONS[function], values))
 
     def _named(self, section: str, name: str, naming: bool) -> Any:
-        """A secure parameter's value is never read, so that no secret is kept."""
-        declared = _entry(self.document.get(section), name)
-        if section == "variables":
-            value = self.resolve(declared, naming)
-        elif isinstance(declared, dict) and str(declared.get("type")).lower() in _SECURE:
-            value = None
-        elif isinstance(given := _entry(self.given, name), dict) and "value" in given:
-            value = given["value"]
-        else:
-            value = self.resolve(_entry(declared, "defaultValue"), naming)
+        key = section, name.lower(), naming
+        if key not in self._named_values:
+            self._named_values[key] = self._declared(section, name, naming)
         try:
-            return self._known(value)
+            return self._known(self._named_values[key])
         except _Unresolved:
             if naming and section == "parameters":
                 return name
             raise
+
+    def _declared(self, section: str, name: str, naming: bool) -> Any:
+        """A secure parameter's value is never read, so that no secret is kept."""
+        declared = _entry(self.document.get(section), name)
+        if section == "variables":
+            loops = (loop for loop in _loops(self.document.get(section)) if loop["name"].lower() == name.lower())
+            return self._repeated(loop) if (loop := next(loops, None)) else self.resolve(declared, naming)
+        if isinstance(declared, dict) and str(declared.get("type")).lower() in _SECURE:
+            return None
+        if isinstance(given := _entry(self.given, name), dict):
+            return _entry(given, "value")  # none for a reference to a key vault, which overrides the default too
+        return self.resolve(_entry(declared, "defaultValue"), naming)
+
+
+def _loops(fields: Any) -> list[dict[str, Any]]:
+    """The loops that make some of an object's properties. Anything else under `copy` is the user's own."""
+    listed = fields.get("copy") if isinstance(fields, dict) else None
+    if isinstance(listed, list) and all(
+        isinstance(loop, dict) and loop.keys() >= {"name", "count", "input"} and isinstance(loop["name"], str)
+        for loop in listed
+    ):
+        return listed
+    return []
 
 
 def _entry(fields: Any, name: str) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from adf_nb.errors import CellError, LoadError
+from adf_nb.errors import AdfError, CellError, LoadError
 from adf_nb.expressions.reads import texts_in
 from adf_nb.formats.loading import arm
 from adf_nb.formats.loading.notebooks import pipeline_cells, read_pipeline_cell
@@ -24,7 +24,7 @@ Place = PurePosixPath
 
 _GIT_FOLDERS = ("pipeline", "pipelines", "factory", "trigger")
 _FABRIC_FILE = "pipeline-content.json"
-_TERRAFORM_SPLICE = re.compile(r"\$\{.+?\}")
+_TERRAFORM_SPLICE = re.compile(r"\$\{(?:(?!\$\{).)+?\}")
 
 
 @dataclass(frozen=True)
@@ -129,10 +129,10 @@ class Contents:
         default_name = place.parent.stem if place.name == _FABRIC_FILE and place.parent.name else place.stem
         try:
             resource = to_resource(value, default_name or "pipeline")
-        except LoadError as error:
+            definition = Definition(resource, origin=self._origin(origin, place))
+        except AdfError as error:
             self.report(place, f"{value['name']}: {error}" if template else str(error))
             return
-        definition = Definition(resource, origin=self._origin(origin, place))
         if template:
             self.pipelines.append(Found(definition, place, place, "arm", template.computed))
         else:
@@ -144,8 +144,9 @@ class Contents:
         for number, text in pipeline_cells(cells):
             try:
                 definition = read_pipeline_cell(text)
-            except CellError as error:
-                self.problems.append(Problem(error.cause, file=f"{place}, cell {number}", line=error.line))
+            except AdfError as error:
+                cause, line = (error.cause, error.line) if isinstance(error, CellError) else (str(error), None)
+                self.problems.append(Problem(cause, file=f"{place}, cell {number}", line=line))
                 continue
             definition.origin = replace(self._origin(definition.origin, place), file=f"{place}, cell {number}")
             self.pipelines.append(Found(definition, place / f"cell {number}", place, "notebook"))
@@ -159,7 +160,9 @@ class Contents:
             except LoadError as error:
                 self.report(place, str(error))
             except RecursionError:
-                self.report(place, "The template's parameters or variables refer to each other in a circle.")
+                self.report(
+                    place, "The template's parameters or variables refer to each other in a circle, or too deeply."
+                )
 
     def _parameters_for(self, template: Place) -> dict[str, Any]:
         """The file beside it that is named after it or, failing that, the only one there is."""
@@ -173,11 +176,9 @@ class Contents:
         if kind == "factories":
             properties = properties.get("globalParameters") if isinstance(properties, dict) else None
         properties = template.resolve(properties)
-        if kind.endswith("pipelines") and ("copy" in resource or not isinstance(properties, dict)):
-            cause = "is made by a copy loop" if "copy" in resource else "has properties whose value is not to be found"
-            self.report(place, f"The pipeline {resource.get('name')} {cause}. Export it from the factory instead.")
-            return
-        if not isinstance(properties, dict):
+        if kind.endswith("pipelines") and (gap := _gap_in(properties, template)):
+            self.report(place, f"The pipeline '{name}' {gap} Put a parameter file beside the template.")
+        if not isinstance(properties, dict) or isinstance(properties.get("activities"), str):
             return
         if kind == "triggers":
             self._add_trigger(name, properties, place)
@@ -186,8 +187,18 @@ class Contents:
         elif kind in ("factories", "globalparameters"):
             _add_global_parameters(self.catalogs[place], properties, template.placeholders)
         else:
-            origin = Origin(placeholders=frozenset(template.placeholders))
+            origin = Origin(placeholders=frozenset(template.placeholders.intersection(texts_in(properties))))
             self._add_pipeline({"name": name, "properties": properties}, place, origin, template=template)
+
+
+def _gap_in(properties: Any, template: arm.Template) -> str:
+    """What a template leaves open about a pipeline that cannot stand as an unknown value."""
+    activities = properties.get("activities") if isinstance(properties, dict) else str(properties)
+    if isinstance(activities, str):
+        return f"is not loaded, as its activities come from {activities[:200]}, whose value is not to be found."
+    if template.uncounted:
+        return f"stands for all that the copy loop '{template.uncounted}' makes, whose count is not to be found."
+    return ""
 
 
 def _home(place: Place) -> Place:

@@ -15,8 +15,8 @@ from adf_nb.wording import nearest
 
 MAX_UNPACKED = 500_000_000
 
-UNREADABLE = (OSError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
-"""What reading a file may raise. RuntimeError is zipfile's, for a password or an unknown compression."""
+UNREADABLE = (OSError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OverflowError)
+"""What reading a file may raise. RuntimeError is zipfile's, for a password; the last two come of a damaged zip."""
 
 Report = Callable[[PurePosixPath, str], None]
 
@@ -105,5 +105,7 @@ def _opened(path: Path, place: PurePosixPath, report: Report) -> list[File]:
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack with no bound on size
+        raise OSError("its kind of compression is not supported. Unpack the zip, and load the folder")
     with archive.open(member) as file:
         return file.read(min(member.file_size, MAX_FILE_SIZE) + 1)
