@@ -84,6 +84,8 @@ def test_what_cannot_be_loaded_is_reported(pipeline, words):
         ("string(variables('some'))", None),
         ("first(variables('some'))", None),
         ("div(1, 0)", None),
+        ("mine.toLower('A')", None),
+        ("concat('true()', ' a.b(')", "true() a.b("),
         ("parameters('vault')", None),
     ],
 )

@@ -1,5 +1,6 @@
 """ARM templates: their resources, with ARM's own expressions evaluated as far as their values are known."""
 
+import re
 from collections.abc import Iterator, Mapping
 from copy import copy
 from typing import Any
@@ -14,6 +15,7 @@ from adf_nb.formats.loading.expansion import Expansion
 MAX_COPIES = 800
 """ARM's own limit for a loop."""
 
+_UNLIKE_ADF = re.compile(r"(?P<text>'[^']*'?)|\b(?P<constant>true|false|null)\(\)|\b\w++\.(?=\w+\()", re.IGNORECASE)
 _SECURE = ("securestring", "secureobject")
 _SHAPE_ONLY = ("length", "empty", "first", "last", "skip", "take", "concat", "items", "createarray", "createobject")
 """The functions that give the right result for an array or object in which some values are not known."""
@@ -131,11 +133,7 @@ class Template:
             return value
         if value.startswith("[["):
             return value[1:]
-        try:
-            tree = parse(f"@{value[1:-1]}")  # ARM's grammar is ADF's
-        except ExpressionError:
-            return value
-        if not isinstance(tree, Call | Access):
+        if not isinstance(tree := _tree(value[1:-1]), Call | Access):
             return value  # Synapse leaves text such as ['id'] unescaped
         try:
             value = self._expansion.placed(self._evaluate(tree, naming))
@@ -204,6 +202,14 @@ class Template:
         if isinstance(given := _entry(self.given, name), dict):
             return _entry(given, "value")  # none for a reference to a key vault, which overrides the default too
         return self.resolve(_entry(declared, "defaultValue"), naming)
+
+
+def _tree(expression: str) -> Node | None:
+    """ARM's grammar is ADF's, but for `true()` and its kin, and the dotted names of a template's own functions."""
+    try:
+        return parse("@" + _UNLIKE_ADF.sub(lambda part: part["text"] or part["constant"] or "own_", expression))
+    except ExpressionError:
+        return None
 
 
 def _loops(fields: Any) -> list[dict[str, Any]]:

@@ -62,8 +62,6 @@ ARM_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "take": lambda items, count: items[: max(count, 0)],
     "and": lambda *tests: all(tests),
     "or": lambda *tests: any(tests),
-    "true": lambda: True,
-    "false": lambda: False,
     "createobject": lambda *parts: dict(zip(map(str, parts[::2]), parts[1::2], strict=True)),
 }
 """By lower-case name. Each raises one of Python's usual errors for arguments that it cannot take."""
