@@ -307,9 +307,9 @@ def scenarios(random, folder):
 def replays(random, folder):
     rows = [
         {
-            **{"activityName": row.name, "activityType": row.type, "status": row.status, "error": row.error},
-            **{"pipelineName": row.pipeline, "pipelineRunId": row.pipeline, "output": {"id": 1}},
-            **{"activityRunStart": row.start.isoformat(), "durationInMs": row.duration.total_seconds() * 1000},
+            "activityName": row.name, "activityType": row.type, "status": row.status, "error": row.error,
+            "pipelineName": row.pipeline, "pipelineRunId": row.pipeline, "output": {"id": 1},
+            "activityRunStart": row.start.isoformat(), "durationInMs": row.duration.total_seconds() * 1000,
         }
         for row in _factory()["rich"].run(fail=random.choice(["Ask", "Publish"]), parameters={"key": "k"}).activity_runs
     ]
