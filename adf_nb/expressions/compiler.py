@@ -178,19 +178,19 @@ def _bind(function: Function, arguments: list[Evaluator]) -> Evaluator:
 
     def one(context: Context) -> Any:
         if type(value := arguments[0](context)) not in accepted[0]:
-            function.refuse_types([value])
+            (value,) = function.admitted([value])
         return implementation(context, value) if contextual else implementation(value)
 
     def two(context: Context) -> Any:
         left, right = arguments[0](context), arguments[1](context)
         if type(left) not in accepted[0] or type(right) not in accepted[1]:
-            function.refuse_types([left, right])
+            left, right = function.admitted([left, right])
         return implementation(context, left, right) if contextual else implementation(left, right)
 
     def any_number(context: Context) -> Any:
         values = [argument(context) for argument in arguments]
         if not all(map(contains, accepted, map(type, values))):
-            function.refuse_types(values)
+            values = function.admitted(values)
         return implementation(context, *values) if contextual else implementation(*values)
 
     return {1: one, 2: two}.get(len(arguments), any_number)

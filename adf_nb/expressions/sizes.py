@@ -38,7 +38,7 @@ def measure(value: Any) -> tuple[int, int]:
         for holder, times in level.values():
             values += times * len(holder)
             if isinstance(holder, dict):
-                characters += times * sum(map(len, holder))
+                characters += times * sum(len(key) for key in holder if type(key) is str)
             for item in holder.values() if isinstance(holder, dict) else holder:
                 if type(item) is str:
                     characters += times * len(item)

@@ -4,8 +4,12 @@ import base64
 import json
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from datetime import date, time
+from decimal import Decimal
 from json.encoder import encode_basestring
+from pathlib import PurePath
 from typing import Any, cast
+from uuid import UUID
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +57,30 @@ class NotKnown(Exception):
 
 
 _TYPE_NAMES = {str: "String", int: "Integer", float: "Float", bool: "Boolean", list: "Array", type(None): "Null"}
+_FROM_PYTHON: list[tuple[Any, type]] = [
+    (int, int),
+    (float | Decimal, float),
+    (str | PurePath | UUID, str),
+    (list | tuple, list),
+    (Mapping, dict),
+]
 
 
 def type_name(value: Any) -> str:
     """ADF's name for the type of a known value."""
     return _TYPE_NAMES.get(type(value), "Object")
+
+
+def from_python(value: Any) -> Any:
+    """What expressions make of an object that a Python activity returned. Raises ValueError."""
+    if type(value) in _TYPE_NAMES or type(value) in (dict, Partial, Unknown):
+        return value
+    if isinstance(value, date | time):
+        return value.isoformat()
+    for kinds, convert in _FROM_PYTHON:
+        if isinstance(value, kinds):
+            return convert(value)
+    raise ValueError(f"a Python {type(value).__name__} can only be passed on to a Python or DataFlow activity.")
 
 
 def find_key(fields: Mapping[str, Any], name: str) -> str | None:
@@ -66,7 +89,7 @@ def find_key(fields: Mapping[str, Any], name: str) -> str | None:
         return name
     folded = name.lower()
     for key in fields:
-        if key.lower() == folded:
+        if str(key).lower() == folded:
             return key
     return None
 
@@ -84,7 +107,7 @@ def identity(value: Any) -> Hashable:
         return list, *map(identity, value)
     if isinstance(value, dict):
         return frozenset((key, identity(item)) for key, item in value.items())
-    return type_name(value), value
+    return type_name(value), value if isinstance(value, Hashable) else id(value)
 
 
 def content(data: bytes, media_type: str = "application/octet-stream") -> dict[str, str]:
@@ -111,7 +134,7 @@ def to_text(value: Any) -> str:
         return _to_json(value).removesuffix(".0")
     if (data := content_bytes(value)) is not None:
         return data.decode(errors="replace")
-    return _to_json(value)
+    return _to_json(value) if isinstance(value, list | dict | Unknown) else to_text(from_python(value))
 
 
 def _to_json(value: Any) -> str:
@@ -124,7 +147,7 @@ def _to_json(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_to_json, value))}]"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{_to_json(key)}:{_to_json(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{_to_json(to_text(key))}:{_to_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, float):
         return repr(value).upper()
-    return json.dumps(value)
+    return json.dumps(value, default=from_python, ensure_ascii=False)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from adf_nb.expressions.values import NotKnown, Partial, Unknown, type_name
+from adf_nb.expressions.values import NotKnown, Partial, Unknown, from_python, type_name
 from adf_nb.wording import counted
 
 
@@ -80,12 +80,15 @@ class Function:
         wanted = "at least " if self.variadic else f"{least} to " if least < most else ""
         return f"{self.name}() takes {wanted}{counted(most, 'argument')}, not {given}."
 
-    def refuse_types(self, values: Sequence[Any]) -> NoReturn:
-        """Refuse a known argument of the wrong type; failing that, stop at an unknown one."""
+    def admitted(self, values: Sequence[Any]) -> list[Any]:
+        """Convert Python's objects and refuse a known argument of the wrong type; then stop at an unknown one."""
+        values = list(map(from_python, values))
         for index, value in enumerate(values):
             if not isinstance(value, Unknown):
                 require(value, self.kind(index), index)
-        raise NotKnown(next(value for value in values if isinstance(value, Unknown)))
+        if unknown := next((value for value in values if isinstance(value, Unknown)), None):
+            raise NotKnown(unknown)
+        return values
 
 
 def require(value: Any, kind: Kind, index: int) -> None:
