@@ -99,8 +99,11 @@ class _Pickler(pickle.Pickler):
     describe: Callable[[Any], Any]
 
     def reducer_override(self, value: Any) -> Any:
-        """Pickle would write a function as its name, which outlives an edit."""
-        edited = isinstance(value, FunctionType) and _is_users(value.__code__.co_filename)
+        """Pickle would write a function or a class as its name, which outlives an edit."""
+        if isinstance(value, type):
+            edited = value.__module__ == "__main__"
+        else:
+            edited = isinstance(value, FunctionType) and _is_users(value.__code__.co_filename)
         return (str, (repr(self.describe(value)),)) if edited else NotImplemented
 
 

@@ -33,7 +33,7 @@ def read_python_call(
     if given := arguments.get("args"):
         settings["args"] = reader.all(given)
     if function is not None:
-        _check_signature(source, given or node, function, settings.get("args", {}))
+        _check_signature(source, given or node, function, settings)
     live, name = source.live_namespace or {}, node.id if isinstance(node, ast.Name) else ""
     return PythonCall(function, reader.objects, lambda: live.get(name)), settings
 
@@ -63,7 +63,8 @@ def _as_code(text: str) -> Verbatim:
     return Verbatim(text.replace("@@{", "@{"))
 
 
-def _check_signature(source: Source, node: ast.expr, function: Any, args: Any) -> None:
+def _check_signature(source: Source, node: ast.expr, function: Any, settings: dict[str, Any]) -> None:
+    name, args = settings["function"], settings.get("args", {})
     try:
         signature = inspect.signature(function, follow_wrapped=False)
     except (TypeError, ValueError):  # some built-in functions have none
@@ -71,7 +72,6 @@ def _check_signature(source: Source, node: ast.expr, function: Any, args: Any) -
     try:
         signature.bind(**args) if isinstance(args, dict) else signature.bind(*args)
     except TypeError as error:
-        name = getattr(function, "__name__", "The function")
         raise source.error(node, f"args= does not fit {name}({', '.join(signature.parameters)}): {error}.") from None
 
 
