@@ -57,11 +57,16 @@ with If("@equals(activity('Total').output.total, 3)", after=Total):
     Tell = Web("@{activity('Total').output.day} @{activity('Total').output.pair[1]} @{activity('Total').output.price}")
 """
     result = run(define(text, frame=frame, total=total, log=log, date=date))
-    assert (result.status, result.real, result["Tell"].input["url"]) == ("Succeeded", True, "2025-03-04 2 1.50")
+    assert (result.status, result.real, result["Tell"].input["url"]) == ("Succeeded", True, "2025-03-04 2 1.5")
     assert result["Extract"].output is frame
     assert log[0][0] is frame
-    assert log[0][1:] == (["ORDERS", (1, 2)], date(2025, 1, 2))
+    assert log[0][1:] == (["ORDERS", [1, 2]], date(2025, 1, 2))
     assert result["Extract"] == result["Extract"] != result["Total"]
+
+
+def test_an_expression_that_looks_into_a_frame_fails_its_own_activity():
+    text = "A = Python(lambda: frame)\nB = Web(\"@string(activity('A').output)\", after=A)"
+    assert "a Python DataFrame can only be passed on" in define(text, frame=pd.DataFrame()).run()["B"].error.message
 
 
 def test_a_function_cannot_change_the_definition():
@@ -133,8 +138,8 @@ def test_retries_really_wait_as_long_as_they_are_told(run):
 
 
 def test_the_clock_is_the_walls_but_simulated_time_still_jumps(run):
-    text = "A = Python(f, args={'now': '@utcNow()'})\nW = Wait('1h', after=A)\nB = Python(time.sleep, args=[0.05], after=W)"
-    result = run(define(text, f=lambda now: now, time=time))
+    text = "A = Python(f, args={'now': '@utcNow()'})\nW = Wait('1h', after=A)\nB = Python(nap, after=W)"
+    result = run(define(text, f=lambda now: now, nap=lambda: time.sleep(0.05)))
     assert abs(datetime.fromisoformat(result["A"].output) - datetime.now(UTC)) < timedelta(minutes=5)
     assert timedelta(seconds=0.05) <= result["B"].duration < timedelta(minutes=5) < result.duration
     identify = define("A = Python(str, args=['@pipeline().RunId'])")

@@ -66,7 +66,11 @@ class Server:
             case str():
                 try:
                     url = urlsplit(address if "://" in address else f"smtp://{address}")
-                    if url.hostname and url.scheme in ("smtp", "smtps") and url.path in ("", "/"):
+                    if (
+                        url.hostname
+                        and url.scheme in ("smtp", "smtps")
+                        and url.path + url.query + url.fragment in ("", "/")
+                    ):
                         tls, login = url.scheme == "smtps", (unquote(url.username or ""), unquote(url.password or ""))
                         return cls(url.hostname, url.port or (465 if tls else 587 if url.username else 25), tls, *login)
                 except ValueError:

@@ -85,11 +85,7 @@ class _Arguments:
     def all(self, node: ast.expr) -> Any:
         if self.source.lacks(node) and not _is_written_out(node):
             return {OBJECT_KEY: _as_text(node)}
-        if not _is_written_out(node):
-            node = self.spelt_out(node)
-        elif isinstance(node, ast.Tuple):
-            node = ast.List(node.elts)
-        return self.one(node)
+        return self.one(node if _is_written_out(node) else self.spelt_out(node))
 
     def spelt_out(self, node: ast.expr) -> ast.expr:
         """`args=options` is read as `{"a": options["a"], ...}`, so that its texts can be expressions too."""
@@ -107,7 +103,7 @@ class _Arguments:
         match node:
             case ast.Dict(keys, values) if _is_written_out(node):
                 return {self.source.value(key): self.one(item) for key, item in zip(keys, values, strict=True) if key}
-            case ast.List(items) if _is_written_out(node):
+            case ast.List(items) | ast.Tuple(items) if _is_written_out(node):
                 return [self.one(item) for item in items]
         code = node.code if isinstance(node, _Known) else _as_text(node)
         if self.source.lacks(node):
