@@ -158,7 +158,7 @@ def _retry_interval(record: Record) -> int:
     if step.is_real:
         with suppress(ValueError):
             return to_time(to_duration(_policy_value(record, written)))
-    stated = stated_interval(record)
+    stated = _whole(record, written, 30)
     if (interval := min(max(stated, 30), 86400)) != stated:
         record.frame.run.world.rely_on("C35", step)
     return interval * SECOND
