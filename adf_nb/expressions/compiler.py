@@ -27,7 +27,7 @@ _LONG_QUOTATION = re.compile(r"'.{1000,}'", re.DOTALL)
 @lru_cache(maxsize=8192)
 def compile_text(text: str) -> Evaluator:
     """Compile one JSON string. Raises `ExpressionError` for what ADF's editor would refuse."""
-    return _Compiler(text).compile(parse(text), kept=True)
+    return Compiler(text).compile(parse(text), kept=True)
 
 
 def compile_value(value: Any) -> Evaluator:
@@ -71,7 +71,7 @@ def _unwrapped(value: Any) -> Any:
     return [_unwrapped(item) for item in value] if isinstance(value, list) else value
 
 
-class _Compiler:
+class Compiler:
     def __init__(self, text: str) -> None:
         self.text = text
 
