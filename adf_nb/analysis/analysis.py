@@ -1,0 +1,174 @@
+"""All the outcomes of a program, as sets of scenarios."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+
+from adf_nb.analysis.decisions import Decision, branch_of
+from adf_nb.analysis.diagrams import NODE_LIMIT, Cases
+from adf_nb.analysis.lifting.stage import Stage
+from adf_nb.analysis.lifting.visits import trace_of
+from adf_nb.analysis.space import Space, outside_work
+from adf_nb.analysis.trace import Doubt, Fate, Trace
+from adf_nb.errors import DefinitionError, LimitError, ScenarioError
+from adf_nb.model.definition import Definition, Scope, Step
+from adf_nb.model.program import Program
+from adf_nb.model.scenario import Fault, Scenario
+
+_TAKEN = frozenset(
+    "fail parameters global_parameters library_variables outputs durations branches iterations seed start_time".split()
+)
+_LASTING = frozenset({"hang", "code", "message", "output", "after_rows"})
+"""The keywords of a fault that leave it failing every time."""
+
+
+def analyse(program: Program, scenario: Scenario | None = None, can_fail: Collection[Step] | None = None) -> "Analysis":
+    """`scenario` holds in all the scenarios. By default, the activities that do outside work can fail."""
+    return analyse_together([program], [scenario or Scenario()], can_fail)[0]
+
+
+def analyse_together(
+    programs: Sequence[Program], scenarios: Sequence[Scenario], can_fail: Collection[Step] | None = None
+) -> "list[Analysis]":
+    """In one space, so that their sets can be compared. Past the node limit, only few failures at once are covered."""
+    for program, scenario in zip(programs, scenarios, strict=True):
+        if problems := program.problems:
+            raise DefinitionError(problems)
+        _check(scenario)
+    pinned = {program.find(name) for program, each in zip(programs, scenarios, strict=True) for name in each.fail}
+    steps = [step for program in programs for step in outside_work(program)] if can_fail is None else can_fail
+    for most_failures in (None, 3, 2, 1):
+        try:
+            space = Space(programs, [step for step in steps if step not in pinned], most_failures)
+            return [Analysis(program, each, space) for program, each in zip(programs, scenarios, strict=True)]
+        except MemoryError:
+            continue
+    raise LimitError(f"The analysis of '{programs[0].root.name}' passed adf-nb's limit of {NODE_LIMIT:,} nodes.")
+
+
+def _check(scenario: Scenario) -> None:
+    for keyword in sorted(scenario.chosen().keys() - _TAKEN):
+        raise ScenarioError(f"{keyword}= describes one run, so the analysis of all runs cannot take it.")
+    for name, fault in scenario.fail.items():
+        for keyword in sorted(fault.chosen().keys() - _LASTING):
+            cause = "In the analysis an activity works every time or fails every time"
+            raise ScenarioError(f"{cause}, so the fault on '{name}' cannot have {keyword}=. Use run() for that.")
+
+
+class Analysis:
+    """Every set lies within `space.covered`. The engine agrees with them outside `doubtful`."""
+
+    def __init__(self, program: Program, scenario: Scenario, space: Space) -> None:
+        self.program, self.base, self.space = program, scenario, space
+        stage = Stage(program, scenario, space)
+        self.root = trace_of(stage)
+        self.attempts, self._given_branches = stage.attempts, stage.script.branches
+        self.revisited = {step for step, count in stage.executions.items() if count > 1}
+        self.fails, self.succeeds = self.root.fails, space.covered & ~self.root.fails
+        self._started = {self.root: space.covered}
+        for trace in self.root.descent():
+            for (_, child), cases in trace.calls.items():
+                self._started[child] = self._started.get(child, space.never) | self._started[trace] & cases
+        self._traces: dict[Definition, list[Trace]] = {}
+        for trace in self._started:
+            self._traces.setdefault(trace.definition, []).append(trace)
+        self._fates: dict[Step, Fate] = {}
+
+    @cached_property
+    def can_fail(self) -> list[Step]:
+        return [step for step in self.program.steps() if step in self.space.failure_of]
+
+    def _starts(self, definition: Definition, route: Sequence[Step] | None) -> dict[Trace, Cases]:
+        if route is None:
+            return {trace: self._started[trace] for trace in self._traces.get(definition, ())}
+        starts = {self.root: self.space.covered}
+        for step in route:
+            callers, starts = starts, {}
+            for caller, started in callers.items():
+                for (call, child), cases in caller.calls.items():
+                    if call is step:
+                        starts[child] = starts.get(child, self.space.never) | started & cases
+        return starts
+
+    def fate(self, step: Step, route: Sequence[Step] | None = None) -> Fate:
+        """Over all its executions, or those that a `route` of calls from the root leads to."""
+        if step in self.root.fates:
+            return self.root.fates[step]
+        if route is None and step in self._fates:
+            return self._fates[step]
+        fate = Fate.blank(self.space.never)
+        for trace, started in self._starts(step.definition, route).items():
+            if step in trace.fates:
+                fate.include(trace.fates[step], started)
+        return self._fates.setdefault(step, fate) if route is None else fate
+
+    def entered(self, scope: Scope, route: Sequence[Step] | None = None) -> Cases:
+        return self._of_scope(scope, route, lambda trace: trace.entered)
+
+    def failing(self, scope: Scope, route: Sequence[Step] | None = None) -> Cases:
+        """Where some execution of a pipeline, a branch or a loop's body fails."""
+        return self._of_scope(scope, route, lambda trace: trace.failing)
+
+    def _of_scope(
+        self, scope: Scope, route: Sequence[Step] | None, sets: Callable[[Trace], dict[Scope, Cases]]
+    ) -> Cases:
+        starts = self._starts(scope.definition, route).items()
+        return self.space.any_of(started & sets(trace).get(scope, self.space.never) for trace, started in starts)
+
+    @cached_property
+    def hides(self) -> Cases:
+        """Where the run succeeds although some activity fails."""
+        return self.succeeds & self.space.any_of(
+            started & self.space.any_of(map(_failed, trace.fates.items())) for trace, started in self._started.items()
+        )
+
+    @cached_property
+    def doubts(self) -> dict[Doubt, Cases]:
+        found: dict[Doubt, Cases] = {}
+        for trace, started in self._started.items():
+            for doubt, cases in trace.doubts.items():
+                if (cases := cases & started).satisfiable():
+                    found[doubt] = found.get(doubt, self.space.never) | cases
+        return found
+
+    @cached_property
+    def doubtful(self) -> Cases:
+        """Where anything may be wrong or is not covered. Nothing may be called impossible unless this is empty."""
+        return ~self.space.covered | self.space.any_of(self.doubts.values())
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        """Those that are open: the scenario does not settle them, and some test of theirs can be unknown."""
+        own = set(self.program.definitions)
+        return [
+            decision
+            for decision in self.space.decisions
+            if not any(step in self._given_branches for step in decision.steps)
+            and any(step.definition in own and self.fate(step).undecided.satisfiable() for step in decision.steps)
+        ]
+
+    def count(self, cases: Cases) -> int:
+        return self.space.count(cases, set(self.decisions))
+
+    def smallest(self, cases: Cases) -> Scenario | None:
+        """The scenario among these with the fewest failures, if possible one that is beyond doubt."""
+        chosen = self.space.smallest(cases & ~self.doubtful)
+        chosen = self.space.smallest(cases) if chosen is None else chosen
+        return None if chosen is None else self.scenario(chosen)
+
+    def scenario(self, true_variables: set[int]) -> Scenario:
+        """It names a branch for each unknown test that is reached, so that the engine assumes none."""
+        name_of, values = self.program.name_of, self.space.values(true_variables)
+        fail = {name_of(step): Fault() for step in self.can_fail if self.space.breaks(step).eval(values)}
+        branches = {}
+        for step in self.program.steps():
+            decision = self.space.decision_of.get(step)
+            if decision and step not in self._given_branches and self.fate(step).undecided.eval(values):
+                given = (self._given_branches[each].choice for each in decision.steps if each in self._given_branches)
+                option = next(given, decision.options[decision.option_in(true_variables)])
+                branches[name_of(step)] = branch_of(step, option).choice
+        return self.base.replace(fail=self.base.fail | fail, branches=self.base.branches | branches)
+
+
+def _failed(item: tuple[Step, Fate]) -> Cases:
+    step, fate = item
+    return fate.runs if step.inactive_mark == "Failed" else fate.failed

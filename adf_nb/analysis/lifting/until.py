@@ -1,0 +1,98 @@
+"""Until: pass after pass, until every scenario has ended it or is seen to repeat itself."""
+
+from typing import Any
+
+from adf_nb.analysis.diagrams import Cases
+from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, merged
+from adf_nb.analysis.lifting.containers import CLOCK, LOOP_BUDGET, ended_by
+from adf_nb.analysis.lifting.evaluation import lift
+from adf_nb.analysis.lifting.stage import Sheet
+from adf_nb.analysis.lifting.walker import NOT_FOLLOWED, Walker
+from adf_nb.analysis.trace import Doubt
+from adf_nb.engine.attempts import time_out, timeout_of
+from adf_nb.engine.flow import refuse
+from adf_nb.engine.influence import influence_on
+from adf_nb.engine.state import Record
+from adf_nb.engine.until import not_a_boolean
+from adf_nb.errors import ExpressionError
+from adf_nb.expressions import Unknown
+from adf_nb.model.definition import Step
+
+
+def until(walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]) -> Alternatives[Record]:
+    return [
+        each for given, cases in walker.settled(step, inputs) for each in _Loop(walker, sheet, step, given).of(cases)
+    ]
+
+
+class _Loop:
+    def __init__(self, walker: Walker, sheet: Sheet, step: Step, given: Any) -> None:
+        self.walker, self.stage, self.space, self.sheet, self.step = walker, walker.stage, walker.space, sheet, step
+        self.given, self.owner = given, walker.stage.record(sheet, step, given)
+        self.test, self.influence = lift(step.test), influence_on(step, walker.stage.program)
+        self.records = Alternatives[Record]()
+
+    def of(self, going: Cases) -> Alternatives[Record]:
+        walker, stage, step, variables = self.walker, self.stage, self.step, self.walker.variables
+        deadline, limit, passes = stage.spent + timeout_of(self.owner), stage.visits + LOOP_BUDGET, 0
+        while going.satisfiable():
+            before, supplied = dict(variables.values), stage.world.supplied
+            self.last = walker.walk(Sheet(stage, walker.run, step.branches[0], self.owner, iteration=passes), going)
+            passes, stage.visits = passes + 1, stage.visits + 1
+            repeats = self.space.never
+            if stage.world.supplied == supplied:
+                repeats = self.space.all_of(variables.unchanged(key, before) for key in self.influence.variables)
+            false, unknown = self._test(going)
+            counted_out = unknown if passes >= stage.script.iterations.get(step, 1) else unknown & repeats
+            if counted_out.satisfiable() and passes < stage.script.iterations.get(step, 1):
+                variables.lose_changes(before, counted_out)
+            self._end(counted_out)
+            if self.influence.volatile:
+                walker.doubt(Doubt(step, CLOCK), going & ~unknown)
+                self._end(false)
+                false = self.space.never
+            if (spins := false & repeats).satisfiable():
+                walker.fate(step).spins |= spins
+                variables.lose_changes(before, spins)
+                self._time_out(spins)
+            going = false & ~spins | unknown & ~counted_out
+            if going.satisfiable() and (stage.spent >= deadline or stage.visits > limit):
+                late = stage.spent >= deadline
+                reason = "may reach its timeout before it ends" if late else f"was followed for only {passes} passes"
+                walker.doubt(Doubt(step, f"is a counted loop that {reason}"), going)
+                variables.lose_changes(before, going)
+                (self._time_out if late else self._end)(going)
+                break
+        if walker.fate(step).spins.satisfiable():
+            stage.spent = max(stage.spent, deadline)
+        return self.records
+
+    def _test(self, cases: Cases) -> tuple[Cases, Cases]:
+        """End it where the test is true or cannot be evaluated. Returns where that is false, and where unknown."""
+        walker, step, false, unknown = self.walker, self.step, self.space.never, self.space.never
+        for value, each in walker.settled(step, merged(walker.evaluate(self.last, step, self.test, cases))):
+            if value is True:
+                self._end(each)
+            elif value is False:
+                false |= each
+            elif isinstance(value, Unknown):
+                walker.doubt(Doubt(step, NOT_FOLLOWED), each if value is LOST else self.space.never)
+                unknown |= each
+            else:
+                walker.fate(step).refused |= each
+                error = value if isinstance(value, ExpressionError) else not_a_boolean(value)
+                self.records.append((self.stage.carry_out(self._record(), lambda r, e=error: refuse(r, e)), each))  # type: ignore[misc]
+        return false, unknown
+
+    def _record(self) -> Record:
+        record = self.stage.record(self.sheet, self.step, self.given)
+        record.inner = [self.last]
+        return record
+
+    def _end(self, cases: Cases) -> None:
+        self.records += ended_by(self.walker, self.sheet, self.step, self.last, self.last.culprits, cases)
+
+    def _time_out(self, cases: Cases) -> None:
+        record = self.stage.carry_out(self._record(), time_out)
+        record.error = {**record.stated_error, "message": LOST}
+        self.records.append((record, cases))

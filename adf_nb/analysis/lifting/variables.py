@@ -1,0 +1,92 @@
+"""The variables of a pipeline run as alternatives, and the races between the steps that use them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from adf_nb.analysis.diagrams import Cases
+from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, Explorer, agreeing, bounded, within
+from adf_nb.analysis.lifting.relevance import Relevance
+from adf_nb.analysis.space import Space
+from adf_nb.analysis.trace import Doubt
+from adf_nb.model.definition import Step
+
+
+@dataclass(frozen=True)
+class Use:
+    step: Step
+    loop: Step | None
+    """The parallel ForEach around it."""
+    lane: int
+    """0 or 1 for the first two iterations of that, and 2 for all the others."""
+
+
+class Variables:
+    """Reads as the engine's dict of variables does, by picking."""
+
+    def __init__(self, initial: dict[str, Any], space: Space, explorer: Explorer, relevance: Relevance) -> None:
+        self.space, self.explorer, self.relevance = space, explorer, relevance
+        self.values: dict[str, Alternatives[Any]] = {key: [(value, space.always)] for key, value in initial.items()}
+        self.parallel: tuple[Step | None, int] = (None, 0)
+        """The parallel ForEach that is being walked, and the iteration."""
+        self._reads: dict[str, dict[Use, Cases]] = {}
+        self._changes: dict[str, dict[Use, Cases]] = {}
+        self._written: dict[str, dict[Use, Alternatives[Any]]] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        return self.explorer.pick(self.values[key])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.values)
+
+    def _use(self, step: Step) -> Use:
+        return Use(step, self.parallel[0], min(self.parallel[1], 2))
+
+    def note_reads(self, step: Step, cases: Cases) -> None:
+        for key in self.relevance.variables_read.get(step, ()):
+            reads, use = self._reads.setdefault(key, {}), self._use(step)
+            reads[use] = reads.get(use, self.space.never) | cases
+
+    def write(self, step: Step, key: str, new: Alternatives[Any]) -> None:
+        """A value that a step beside this one has set stays possible, since either may come last."""
+        cases, old, rivals = self.space.any_of(each for _, each in new), self.values[key], []
+        if key in self.relevance.variables or step.returns:
+            changes, written, use = (
+                self._changes.setdefault(key, {}),
+                self._written.setdefault(key, {}),
+                self._use(step),
+            )
+            changes[use] = changes.get(use, self.space.never) | cases & ~self.space.any_of(agreeing(old, new))
+            if step.type == "SetVariable":
+                beside = (values for other, values in written.items() if self._side_by_side(use, other))
+                rivals = [each for values in beside for each in within(values, cases)]
+                written[use] = bounded([*written.get(use, ()), *new])
+        self.values[key] = bounded([*new, *rivals, *within(old, ~cases)])
+
+    def unchanged(self, key: str, earlier: dict[str, Alternatives[Any]]) -> Cases:
+        now = self.values[key]
+        return self.space.always if now is earlier[key] else self.space.any_of(agreeing(earlier[key], now))
+
+    def lose_changes(self, earlier: dict[str, Alternatives[Any]], cases: Cases) -> None:
+        """For passes that are left out: what has changed since `earlier` would have gone on changing."""
+        for key, values in self.values.items():
+            if (drifting := cases & ~self.unchanged(key, earlier)).satisfiable():
+                self.values[key] = bounded([*within(values, ~drifting), (LOST, drifting)])
+
+    def _side_by_side(self, one: Use, other: Use) -> bool:
+        in_other_iterations = one.loop is not None and one.loop is other.loop and one.lane != other.lane
+        return in_other_iterations or self.space.precedence.side_by_side(one.step, other.step)
+
+    def races(self) -> Iterator[tuple[Doubt, Cases]]:
+        """Where a step may read a variable before or after another changes it, or two appends may swap."""
+        for key, changes in self._changes.items():
+            for writer, changed in changes.items():
+                for reader, read in self._reads.get(key, {}).items():
+                    # The first change in a parallel loop is no surprise to an iteration that has made it too.
+                    repeated = not writer.lane and self.space.precedence.before(writer.step, reader.step)
+                    if self._side_by_side(reader, writer) and not repeated:
+                        reason = f"reads a variable that {writer.step.name} may set before or after it: a race"
+                        yield Doubt(reader.step, reason), read & changed
+                for other, also in changes.items() if key in self.relevance.ordered else ():
+                    if "AppendVariable" in (writer.step.type, other.step.type) and self._side_by_side(writer, other):
+                        yield Doubt(writer.step, "is in a race for the order of an array"), changed & also
