@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adf_nb.api.pipeline import Pipeline
+from adf_nb.api.windows import TumblingWindow, loaded_triggers
 from adf_nb.errors import LoadError, NotFoundError
 from adf_nb.formats import loading
 from adf_nb.formats.export import Exported, Format, export
@@ -18,6 +19,9 @@ from adf_nb.model.validation import Problem, problems_of
 from adf_nb.views.progress import progress_bar
 from adf_nb.wording import counted, listing, suggest
 
+if TYPE_CHECKING:
+    from adf_nb.api.finding import Findings
+
 
 class Factory(Mapping[str, Pipeline]):
     """Pipelines by name. Those that are added to it can call each other, and those that it was loaded with."""
@@ -26,7 +30,8 @@ class Factory(Mapping[str, Pipeline]):
         self._pipelines: dict[str, Pipeline] = {}
         self._catalog = Catalog()
         self._unreadable: list[Problem] = []
-        self.triggers: dict[str, Trigger] = {}
+        self.triggers: dict[str, Trigger | TumblingWindow] = {}
+        """Those of the tumbling window kind can be run."""
         self.global_parameters: dict[str, Any] = {}
         """As they were loaded. A run changes them with `global_parameters=`."""
         self.variable_libraries: dict[str, dict[str, Any]] = {}
@@ -64,6 +69,12 @@ class Factory(Mapping[str, Pipeline]):
                     yield keys.get(child.copy_of or child)
 
         return {key: list(dict.fromkeys(filter(None, children(definition)))) for definition, key in keys.items()}
+
+    def check(self) -> "Findings":
+        """The flaws of each pipeline. `factory[finding.pipeline].run(finding.scenario)` shows one."""
+        from adf_nb.api.finding import check_each
+
+        return check_each({pipeline._definition: key for key, pipeline in self.items()}, self._unreadable)
 
     def export(self, path: str | os.PathLike[str], format: Format = "git", *, overwrite: bool = False) -> Exported:
         """Write all its pipelines: as `git` files, one `arm` template, or `fabric` items."""
@@ -149,7 +160,7 @@ def load(source: loading.Loadable) -> Factory:
     if not loaded.definitions and not loaded.problems:
         where = "it" if isinstance(source, Mapping | list) else f"'{source}'"
         raise LoadError(f"There is no pipeline in {where}. A pipeline is JSON with a list at properties.activities.")
-    factory._unreadable, factory.triggers = loaded.problems, loaded.triggers
+    factory._unreadable, factory.triggers = loaded.problems, loaded_triggers(loaded.triggers, factory)
     factory.global_parameters, factory.variable_libraries = loaded.global_parameters, loaded.variable_libraries
     factory._pipelines = {key: Pipeline(definition) for key, definition in loaded.definitions.items()}
     catalogs = {definition.catalog for definition in loaded.definitions.values()}

@@ -1,0 +1,123 @@
+"""The simulated windows of tumbling window triggers."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from adf_nb.api.run import Run
+from adf_nb.engine import windows
+from adf_nb.engine.explain import Explanation
+from adf_nb.engine.window_setup import Setup, find_window
+from adf_nb.engine.window_words import Account, label, simulation_of
+from adf_nb.errors import NotFoundError, ScenarioError
+
+
+class Window:
+    """One window, from `start` to `end`. Its `status` is `Succeeded`, `Failed` or `Waiting`. Times are in UTC."""
+
+    def __init__(self, window: windows.Window, account: Account) -> None:
+        self._window, self._account = window, account
+        self.trigger, self.index = window.key
+        self.start, self.end, self.due, self.status = window.start, window.end, window.due, window.status
+
+    @property
+    def started(self) -> datetime | None:
+        """When its first pipeline run began."""
+        return self._window.tries[0].start if self._window.tries else None
+
+    @property
+    def ended(self) -> datetime | None:
+        """When it got its status, unless it is still waiting."""
+        if self.timed_out:
+            return self._window.gave_up
+        return None if self.status == "Waiting" else self._window.tries[-1].end
+
+    @property
+    def timed_out(self) -> bool:
+        """Whether it failed by waiting seven days."""
+        return self._window.timed_out
+
+    @property
+    def waits_for(self) -> "list[Window]":
+        """The windows that it depends on and that have not succeeded."""
+        lacking = (
+            lane.windows[index]
+            for lane, needed in self._window.lane.needed_by(self._window)
+            for index in needed
+            if not lane.succeeded[index]
+        )
+        return [Window(window, self._account) for window in dict.fromkeys(lacking)]
+
+    @property
+    def runs(self) -> list[Run]:
+        """Its pipeline runs: the first, any retries, and those of a rerun."""
+        return [Run(simulation_of(self._window, number)) for number in range(len(self._window.tries))]
+
+    def why(self) -> Explanation:
+        return _Text(self._account.in_full(self._window))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Window) and other._window is self._window
+
+    def __hash__(self) -> int:
+        return hash(self._window)
+
+    def __repr__(self) -> str:
+        return f"<Window {label(self._window)}: {self.status}>"
+
+
+class _Text(Explanation):
+    """Words that a notebook shows as they print."""
+
+    __repr__ = Explanation.__str__
+
+    def __contains__(self, words: str) -> bool:
+        return words in str(self)
+
+
+class Timeline:
+    """Made by `TumblingWindow.run`. It is a sequence of that trigger's windows, and displays as a widget.
+
+    `timeline[3]` and `timeline["2025-01-01 03:00"]` are a window; `timeline[other, 3]` is one of another trigger.
+    """
+
+    def __init__(self, setup: Setup, course: windows.Course) -> None:
+        self._setup, self._course, self._account = setup, course, Account(course)
+        self._own = course.by_name[setup.main.name].windows
+
+    @property
+    def windows(self) -> list[Window]:
+        """Those of every trigger, upstream triggers first."""
+        return [Window(window, self._account) for window in self._account.windows]
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What the windows and their runs took for granted."""
+        return self._account.assumptions()
+
+    def why(self) -> Explanation:
+        """Which windows failed, and which were held up by each."""
+        return _Text(self._account.summary().lines)
+
+    def __getitem__(self, window: Any) -> Any:
+        if isinstance(window, slice):
+            return [Window(each, self._account) for each in self._own[window]]
+        try:
+            key = find_window(self._course.by_name, self._setup.main.name, window, "Timeline")
+        except ScenarioError as error:
+            raise NotFoundError(str(error)) from None
+        return Window(self._course.window(key), self._account)
+
+    def __iter__(self) -> Iterator[Window]:
+        return (Window(each, self._account) for each in self._own)
+
+    def __len__(self) -> int:
+        return len(self._own)
+
+    def __repr__(self) -> str:
+        return self._account.text()
+
+    def _ipython_display_(self) -> None:
+        from adf_nb.views.timeline import TimelineWidget
+
+        TimelineWidget(self._setup, self._account)._ipython_display_()

@@ -1,0 +1,22 @@
+"""A scenario that several pipelines share."""
+
+from collections.abc import Sequence
+
+from adf_nb.errors import ScenarioError
+from adf_nb.model.program import Program
+from adf_nb.model.scenario import Scenario
+from adf_nb.wording import suggest
+
+
+def check_names(programs: Sequence[Program], scenario: Scenario) -> None:
+    """A name need not be in every pipeline, but one that is in none is a mistake."""
+    kept = [scenario.restricted_to(program) for program in programs]
+    for keyword, values in scenario.chosen().items():
+        for name in values if isinstance(values, dict) else ():
+            if not any(name in getattr(each, keyword) for each in kept):
+                known = [
+                    each
+                    for program in programs
+                    for each in (*program.root.parameters, *(s.name for s in program.steps()))
+                ]
+                raise ScenarioError(f"{keyword}: none of the pipelines has '{name}'.{suggest(name, known)}")
