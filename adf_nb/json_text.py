@@ -19,6 +19,7 @@ _EXPECTED = {"colon": "':'", "comma": "','", "JSON5Value": "a value", "JSON5Iden
 _HINTS = {
     **dict.fromkeys("“”‘’", " Replace the curly quotes with straight ones."),
     **dict.fromkeys(".…", " Delete the dots."),
+    "`": " Delete the Markdown fence around it.",
 }
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from adf_nb import Unknown, load, parse
+from tests.test_loading import write
 from tests.test_shapes import resource, template, web
 
 TABLES = {
@@ -98,6 +99,15 @@ def test_functions(expression, value):
     module = {"type": "deployments", "properties": {"template": inner, "parameters": {"vault": {"reference": {}}}}}
     expected = Unknown(f"[{expression}]") if value is None else value
     assert load(template(module))["P"].run()["Get"].input == {"x": expected}
+
+
+def test_a_broken_file_beside_the_one_loaded_is_reported_if_it_supplies_values(tmp_path):
+    write(tmp_path / "arm.parameters.json", '{"parameters": {')
+    arm = write(tmp_path / "arm.json", template(resource("P", "pipelines", web())))
+    plain = write(tmp_path / "plain.json", {"properties": web()})
+    assert ([problem.file for problem in load(arm).problems], load(plain).problems) == (["arm.parameters.json"], [])
+    write(tmp_path / ".platform", "")
+    assert [problem.file for problem in load(plain).problems] == [".platform"]
 
 
 def test_an_open_parameter_can_stand_for_a_policy_or_the_variables():

@@ -40,6 +40,11 @@ def test_files_as_editors_save_them(tmp_path, encoding):
     assert load(write(tmp_path / "p.json", text, encoding))["Nächtlich"].to_adf() == original
 
 
+def test_a_notebook_in_utf16(tmp_path):
+    notebook = {"cells": [{"cell_type": "code", "source": "%%pipeline p\nA = Web()"}]}
+    assert list(load(write(tmp_path / "n.ipynb", notebook, "utf-16"))) == ["p"]
+
+
 def test_one_bad_file_never_stops_the_rest(tmp_path):
     write(tmp_path / "pipeline/good.json", document("Good", "A = Web()"))
     write(tmp_path / "pipeline/broken.json", '{\n"name": "x"\n"properties": {}}')

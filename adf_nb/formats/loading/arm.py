@@ -16,6 +16,8 @@ MAX_COPIES = 800
 """ARM's own limit for a loop."""
 
 _UNLIKE_ADF = re.compile(r"(?P<text>'[^']*'?)|\b(?P<constant>true|false|null)\(\)|\b\w++\.(?=\w+\()", re.IGNORECASE)
+_COPY_COST = 20
+"""A pass of a loop, or a resource, takes about as long as this many values, and counts as them."""
 _SECURE = ("securestring", "secureobject")
 _SHAPE_ONLY = ("length", "empty", "first", "last", "skip", "take", "concat", "items", "createarray", "createobject")
 """The functions that give the right result for an array or object in which some values are not known."""
@@ -33,7 +35,8 @@ def is_template(value: dict[str, Any]) -> bool:
 
 
 def is_parameter_file(value: dict[str, Any]) -> bool:
-    return isinstance(value.get("parameters"), dict) and value.keys() <= {"$schema", "contentVersion", "parameters"}
+    known = {"$schema", "contentVersion", "metadata", "parameters"}
+    return isinstance(value.get("parameters"), dict) and value.keys() <= known
 
 
 def escaped(value: Any) -> Any:
@@ -76,13 +79,14 @@ class Template:
             return
         name, count = str(_entry(loop, "name") or "copy"), self._count(loop)
         for index in [None] if count is None else range(count):
+            self._expansion.add(_COPY_COST)
             template = self._inside({"": index, name.lower(): index})
             template.uncounted = name if count is None else self.uncounted
             if template.resolve(resource.get("condition")) is not False:  # how a loop leaves some items out
                 yield template
 
     def _with_inner(self, resource: dict[str, Any]) -> "Iterator[tuple[Template, str, dict[str, Any]]]":
-        self._expansion.add(10)
+        self._expansion.add(_COPY_COST)
         kind, properties = str(resource.get("type")).lower().rpartition("/")[2], resource.get("properties")
         yield self, kind, resource
         yield from self.resources(resource)
@@ -111,7 +115,7 @@ class Template:
         if (count := self._count(loop)) is None:
             self.placeholders.add(placeholder := f"[the copy loop '{loop['name']}']")
             return placeholder
-        self._expansion.add(count)
+        self._expansion.add(count * _COPY_COST)
         return [self._inside({loop["name"].lower(): index}).resolve(loop["input"]) for index in range(count)]
 
     def name_of(self, resource: dict[str, Any]) -> str:

@@ -53,6 +53,8 @@ class Contents:
     _templates: list[tuple[Place, dict[str, Any]]] = field(default_factory=list)
     _parameter_files: dict[Place, dict[str, Any]] = field(default_factory=dict)
     """By folder, and then by `_stem`."""
+    _template_problems: list[Problem] = field(default_factory=list)
+    """Of files that were not asked for, and matter only if there is a template that they may hold parameters for."""
 
     def report(self, place: Place, message: str, line: int | None = None) -> None:
         self.problems.append(Problem(message, file=str(place) if place.name else None, line=line))
@@ -61,14 +63,12 @@ class Contents:
         self.files[file.place] = file
         try:
             data = file.read()
-            if file.place.suffix.lower() == ".ipynb" and b"%%pipeline" not in data:
+            if file.place.suffix.lower() == ".ipynb" and b"%%pipeline" not in data.replace(b"\0", b""):  # UTF-16 too
                 return
             value = decode_json(data)
         except (CellError, *UNREADABLE) as error:
-            if isinstance(error, CellError) and not file.companion:
-                self.report(file.place, error.cause, error.line)
-            elif not file.companion:
-                self.report(file.place, f"The file cannot be read: {getattr(error, 'strerror', None) or error}.")
+            for_templates = file.companion and file.place.name != ".platform"
+            (self._template_problems if for_templates else self.problems).append(_unreadable(file.place, error))
             return
         if isinstance(value, dict) and file.place.name == ".platform":
             self.items[file.place.parent] = value
@@ -153,6 +153,7 @@ class Contents:
 
     def expand_templates(self) -> None:
         """Last, when all the parameter files have been read."""
+        self.problems += self._template_problems if self._templates else []
         for place, document in self._templates:
             try:
                 for template, kind, resource in arm.Template(document, self._parameters_for(place)).resources():
@@ -189,6 +190,12 @@ class Contents:
         else:
             origin = Origin(placeholders=frozenset(template.placeholders.intersection(texts_in(properties))))
             self._add_pipeline({"name": name, "properties": properties}, place, origin, template=template)
+
+
+def _unreadable(place: Place, error: Exception) -> Problem:
+    if isinstance(error, CellError):
+        return Problem(error.cause, file=str(place), line=error.line)
+    return Problem(f"The file cannot be read: {getattr(error, 'strerror', None) or error}.", file=str(place))
 
 
 def _gap_in(properties: Any, template: arm.Template) -> str:
