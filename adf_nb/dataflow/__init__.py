@@ -18,7 +18,7 @@ def run_flow(
 ) -> FlowResult:
     """Run a flow whose expressions are resolved, and wait for it. A failure is in the result, and is not raised.
 
-    `progress` is called on this thread. Setting `cancel`, from any thread, stops the flow and undoes what it has
+    `progress` may be called on another thread. Setting `cancel`, from any thread, stops the flow and undoes what it has
     not committed.
     """
     from adf_nb.dataflow.execution import Execution

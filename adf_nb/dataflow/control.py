@@ -46,6 +46,8 @@ class FlowResult:
     output: dict[str, Any]
     """JSON, which a failed flow has too."""
     error: FlowError | None = None
+    struck: bool = False
+    """The error is the outage that was asked for."""
 
 
 @dataclass(frozen=True)

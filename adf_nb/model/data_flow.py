@@ -1,5 +1,6 @@
 """What a `DataFlow(...)` call says: a source, the steps that its rows pass, and the sinks that take them."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import MISSING, dataclass, field, fields, replace
@@ -22,6 +23,7 @@ class Held:
     """An object of the notebook: a DataFrame, or a DuckDB connection."""
 
     value: Any = field(repr=False)
+    """None if the cell was read without its namespace."""
     code: str = "data"
     """How the cell wrote it."""
 
@@ -55,11 +57,13 @@ class Table:
     commit: str = "single"
     rejected: str | None = None
     report_success: bool = False
-    batch_size: int = 100_000
+    batch_size: int = 10_000
     columns: str | None = None
     """The SQL between the brackets of CREATE TABLE, for a table that is not there yet."""
     lengths: dict[str, int] | None = None
     """The limits that DuckDB has forgotten, by column."""
+    ignore: list[str] | None = None
+    """The flow's columns that the table is not meant to get."""
     name: str | None = None
 
 
@@ -104,6 +108,12 @@ class DataFlow:
         diverting = (sink for step in self.steps if isinstance(step, Split) for sink in step.sinks)
         return [*diverting, *filter(None, [self.sink])]
 
+    @property
+    def missing(self) -> list[str]:
+        """The objects that it needs for a real run, and was read without."""
+        used = [self.source, *(getattr(part, "database", None) for part in (self.source, *self.sinks))]
+        return [each.code for each in used if isinstance(each, Held) and each.value is None]
+
     def settings(self) -> dict[str, Any]:
         """The flow as JSON, with its expressions as they are written and no password."""
         return {"steps": [_as_json(part) for part in self.parts]}
@@ -113,7 +123,7 @@ class DataFlow:
         source = self.source
         if isinstance(source, File) and is_dynamic(source.path):
             value = evaluate(source.path)
-            source = replace(source, path=value) if isinstance(value, str) else Held(value)
+            source = replace(source, path=os.fspath(value)) if isinstance(value, str | os.PathLike) else Held(value)
         else:
             source = _resolved(source, evaluate)
         steps = tuple(_resolved(step, evaluate) for step in self.steps)

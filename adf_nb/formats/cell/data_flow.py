@@ -84,6 +84,12 @@ class _Reader:
         except ValueError as error:
             raise self.source.error(node, f"{label}: {error}") from None
 
+    def is_missing(self, node: ast.expr) -> bool:
+        """Whether only the notebook could give it. The flow can then still be drawn and simulated."""
+        if isinstance(node, ast.Constant) or (isinstance(node, ast.Name) and node.id in self.source.references):
+            return False
+        return self.source.namespace is None
+
     def origin(self, node: ast.expr) -> File | Query | Held:
         if isinstance(node, ast.Call) and (kind := _kind(node)) in PARTS:
             if kind not in ("File", "Query"):
@@ -91,6 +97,9 @@ class _Reader:
                     node.func, f'A flow starts from a file, a DataFrame or a Query("SELECT ..."), not from {kind}.'
                 )
             return File(**self.keywords(node, File)) if kind == "File" else Query(**self.keywords(node, Query))
+
+        if self.is_missing(node):
+            return Held(None, ast.unparse(node))
 
         def path_or_rows(value: Any) -> File | Held:
             if isinstance(value, str | os.PathLike):
@@ -162,9 +171,11 @@ class _Reader:
         nodes = self.source.arguments(node, label, positional, known)
         if known[0] not in nodes:
             raise self.source.error(node, f"{label} needs its {known[0]}.")
-        values = {}
+        values: dict[str, Any] = {}
         for key, given in nodes.items():
-            if key == known[0] or not (isinstance(given, ast.Constant) and given.value is None):
+            if key == "database" and self.is_missing(given):
+                values[key] = None
+            elif key == known[0] or not (isinstance(given, ast.Constant) and given.value is None):
                 values[key] = self.convert(key, given, _CONVERTERS.get(key, _text))
         if not isinstance(values.get("database", ""), str):
             values["database"] = Held(values["database"], ast.unparse(nodes["database"]))
@@ -213,6 +224,10 @@ def _lengths(value: Any) -> dict[str, int]:
     return {str(name): _positive(limit) for name, limit in value.items()}
 
 
+def _names(value: Any) -> list[str]:
+    return [_text(name) for name in (value if isinstance(value, list | tuple) else [value])]
+
+
 def _one_of(*choices: str) -> Callable[[Any], str]:
     def check(value: Any) -> str:
         if not isinstance(value, str) or value.lower() not in choices:
@@ -240,4 +255,5 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "batch_size": _positive,
     "header_line": _positive,
     "lengths": _lengths,
+    "ignore": _names,
 }
