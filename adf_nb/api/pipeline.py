@@ -14,6 +14,7 @@ from adf_nb.model.definition import Definition
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 from adf_nb.model.validation import Problem
+from adf_nb.views.progress import progress_bar
 from adf_nb.wording import counted
 
 if TYPE_CHECKING:
@@ -83,7 +84,11 @@ class Pipeline:
         """
         send = _sender(smtp)
         simulation = self._start(scenario, keywords, real, executor, None)
-        simulation.run()
+        if work := simulation.real:
+            with progress_bar("Rows") as progress:
+                simulation.run(lambda: work.report(progress))
+        else:
+            simulation.run()
         send(run := Run(simulation))
         return run
 

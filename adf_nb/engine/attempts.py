@@ -138,21 +138,26 @@ def _whole(record: Record, value: Any, default: int) -> int:
     return number if type(number) is int else default
 
 
+def retries_of(record: Record) -> int:
+    step = record.step
+    can_retry = step.policy.retry and step.type not in CONTROL_TYPES and step.type not in _OWN_TIMEOUTS
+    return _whole(record, step.policy.retry, 0) if can_retry else 0
+
+
 def fail_attempt(record: Record, status: Status) -> None:
     """End the activity or, if its policy allows, try again."""
     step, world = record.step, record.frame.run.world
-    can_retry = step.policy.retry and step.type not in CONTROL_TYPES and step.type not in _OWN_TIMEOUTS
-    if not can_retry or record.attempt > _whole(record, step.policy.retry, 0):
+    if record.attempt > retries_of(record):
         finish(record, status)
         return
     record.status, record.end = status, world.clock.now
-    interval = _retry_interval(record)
+    interval = retry_interval(record)
     if status is TIMED_OUT:
         world.rely_on("C38", step)
     world.pause(record, interval, lambda _: begin(record.frame, step, record.attempt + 1))
 
 
-def _retry_interval(record: Record) -> int:
+def retry_interval(record: Record) -> int:
     """Our own types take theirs as it is given, to a fraction of a second."""
     step, written = record.step, record.step.policy.retry_interval_in_seconds
     if step.is_real:

@@ -24,7 +24,14 @@ def call_as_plain_step(record: Record) -> None:
 
 
 def call(record: Record) -> None:
-    """Fabric's Invoke Pipeline differs in having a timeout and retries, and an output of which we know less."""
+    start_frame(open_child(record))
+
+
+def open_child(record: Record) -> Frame:
+    """The body of the child's run, not yet started.
+
+    Fabric's Invoke Pipeline differs in having a timeout and retries, and an output of which we know less.
+    """
     step, world = record.step, record.frame.run.world
     if "waitOnCompletion" not in record.input:
         world.rely_on("C30", step)
@@ -39,7 +46,7 @@ def call(record: Record) -> None:
         world.clock.after(timeout_of(record), _give_up, record)
     if not waits:
         world.clock.after(0, conclude, record)
-    start_frame(frame)
+    return frame
 
 
 def _give_up(record: Record) -> None:

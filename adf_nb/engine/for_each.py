@@ -21,7 +21,7 @@ class ForEach:
     def __init__(self, record: Record) -> None:
         self.record, self.run, self.body = record, record.frame.run, record.step.branches[0]
         self.items = self._items(record.input["items"])
-        self.queues = min(_queues(record.input), len(self.items))
+        self.queues = min(queues_of(record.input), len(self.items))
         self.started: list[Frame] = []
         self.ended: list[Frame] = []
         self.on_ended = self._iteration_ended  # one bound method for all the frames
@@ -67,7 +67,7 @@ class ForEach:
                 conclude_container(self.record, failed)
 
 
-def _queues(settings: dict[str, Any]) -> int:
+def queues_of(settings: dict[str, Any]) -> int:
     if is_true(settings.get("isSequential")):
         return 1
     count = as_declared(settings.get("batchCount"), "int")

@@ -43,6 +43,7 @@ class RealWork:
             advice = " For Dask, pass client.get_executor()." * hasattr(executor, "get_executor")
             raise ScenarioError(f"executor takes a concurrent.futures.Executor, not {type(executor).__name__}.{advice}")
         self._everything, self._workers, self._border = everything, Workers(executor, loop), Border()
+        self._loads: dict[Record, Job] = {}
 
     @staticmethod
     def dated(scenario: Scenario) -> Scenario:
@@ -64,6 +65,12 @@ class RealWork:
             inside = _inside(loop, program)
             for step in inside if steps.intersection(inside) else ():
                 world.roles[step].real |= step.type == "Wait"  # or the loop would poll something real with no pause
+
+    def report(self, progress: Callable[[int, int], object]) -> None:
+        """Pass on the rows done, and their total, of the data flows that are under way and have counted theirs."""
+        self._loads = {record: job for record, job in self._loads.items() if record.end is None}
+        if counted := [each for job in self._loads.values() if (each := job.progress) and each.total]:
+            progress(sum(each.done for each in counted), sum(each.total or 0 for each in counted))
 
     def close(self) -> None:
         """Wait for the work that was told to stop. It blocks."""
@@ -160,7 +167,7 @@ class RealWork:
             flow = written.resolved(lambda text: self._border.arguments(compile_text(text)(context), {}))
         except ValueError as error:
             raise Refusal(str(error)) from None
-        self._world.jobs[record] = job = Job()
+        self._world.jobs[record] = self._loads[record] = job = Job()
 
         def report(progress: Progress) -> None:
             job.progress = progress

@@ -132,7 +132,8 @@ class Simulation:
         for step in self.program.steps():
             if not has_acceptable_name(step):
                 self.world.rely_on("C51", step)
-        if names := [step.name for step, role in self.world.roles.items() if step.is_real and not role.real]:
+        roles = self.world.roles.items() if self.program.has_real_types else ()
+        if names := [step.name for step, role in roles if step.is_real and not role.real]:
             self.world.assume(None, "simulated", f"{listing(names)} did no real work in this run.")
 
     def _ended(self, frame: Frame) -> None:
@@ -160,15 +161,16 @@ class Simulation:
             report_idle_choices(self.world)
         return [record for _, record in wave if record.status is not SKIPPED] + records[known:]
 
-    def run(self) -> None:
+    def run(self, waiting: Callable[[], object] = lambda: None) -> None:
+        """`waiting` is called now and then while real work is awaited."""
         clock = self.world.clock
         if self.real and self.world.pace:
-            self._run_for_real(self.real, self.world.pace)
+            self._run_for_real(self.real, self.world.pace, waiting)
         while clock.times:
             clock.step()
         report_idle_choices(self.world)
 
-    def _run_for_real(self, real: "RealWork", pace: Pace[Record]) -> None:
+    def _run_for_real(self, real: "RealWork", pace: Pace[Record], waiting: Callable[[], object]) -> None:
         """An interrupt cancels the run before it goes on its way."""
         posted = Event()
         pace.wake = posted.set
@@ -177,6 +179,7 @@ class Simulation:
                 posted.clear()
                 if delay := pace.delay():
                     posted.wait(min(delay, 0.1))  # on Windows, Ctrl+C does not break a wait
+                    waiting()
                 else:
                     self.world.clock.step()
         except BaseException:

@@ -81,7 +81,7 @@ class Until:
         if isinstance(done, Unknown):
             doubt = f"is {done}"
         elif done is not False:
-            raise Refusal(f"An Until tests a boolean, but this value is of type {type_name(done)}.")
+            raise not_a_boolean(done)
         elif self.run.guessed & self.influence.sources or self.run.swayed & self.influence.gates:
             doubt = "depends on a decision that was assumed"
         else:
@@ -130,6 +130,10 @@ class Until:
             elif all(idle):
                 sentences.append(f"'{name}' is not set, because {idle[0]}.")
         return " ".join([*sentences, self.verdict]).strip()
+
+
+def not_a_boolean(value: object) -> Refusal:
+    return Refusal(f"An Until tests a boolean, but this value is of type {type_name(value)}.")
 
 
 def _why_idle(step: Step, record: Record | None) -> str:

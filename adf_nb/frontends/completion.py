@@ -1,18 +1,26 @@
 """Tab completion in `%%pipeline` cells. The text is mostly unfinished, so it is read with patterns and not parsed."""
 
 import re
+from dataclasses import fields
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
 from IPython.core.interactiveshell import InteractiveShell
 
 from adf_nb.expressions.functions import FUNCTIONS
 from adf_nb.formats.cell.constructors import BRANCHES, CONSTRUCTORS, STATUS_TESTS
+from adf_nb.formats.cell.data_flow import PARTS
 from adf_nb.formats.cell.declarations import KEYWORDS as DECLARATIONS
 from adf_nb.formats.cell.dependencies import CONDITION_WORDS
+from adf_nb.model.data_flow import File, Query, Table
 
 _DEFINED = re.compile(r"^[ \t]*(?:(\w+)[ \t]*=[ \t]*(\w+)\(|with\b.*\bas[ \t]+(\w+)[ \t]*:)", re.MULTILINE)
 _ADF_NAME = re.compile(r"""\bname\s*=\s*(["'])(.+?)\1""")
 _TOKEN = re.compile(r"""#.*|"[^"\n]*"?|'[^'\n]*'?|\w*\(|\w+\s*=(?!=)|[\[\]{}),]""")
+_KEYWORDS = {
+    **DECLARATIONS,
+    **{part.__name__: tuple(each.name for each in fields(part)) for part in (File, Query, Table)},
+    "Split": ("all_matches",),
+}
 _OPTIONS = ("--name", "--fail", "--parameter", "--branch", "--seed", "--scenario", "--replay", "--quiet")
 
 
@@ -38,11 +46,12 @@ def candidates(text: str, cursor: int) -> tuple[str, list[tuple[str, str]]] | No
     if keyword == "after" or call in STATUS_TESTS:
         dotted = before.removesuffix(word).endswith(".")
         return word, [(condition, "property") for condition in CONDITION_WORDS] if dotted else activities
-    names = CONSTRUCTORS[call].keyword_names if call in CONSTRUCTORS else DECLARATIONS.get(call, ())
-    if keyword or not names:
+    names = CONSTRUCTORS[call].keyword_names if call in CONSTRUCTORS else _KEYWORDS.get(call, ())
+    if keyword or not names or re.search(r"\b(Python|DataFlow)\(\s*[a-z_][\w.]*$", before[-200:]):
         return None
-    tests = [(name, "function") for name in STATUS_TESTS if call == "If"]
-    return word, [(f"{name}=", "param") for name in names] + tests + values
+    inner = [(name, "function") for name in STATUS_TESTS if call == "If"]
+    inner += [(name, "class") for name in PARTS if call in ("DataFlow", "Split")]
+    return word, [(f"{name}=", "param") for name in names] + inner + values
 
 
 def _position(before: str) -> tuple[str | None, str | None, str | None]:

@@ -112,6 +112,7 @@ class Definition:
         """Every activity, inner ones included, in the order of the JSON."""
         self.body = Scope(self, None, "", resource.properties.activities)
         self.by_name = {step.name.lower(): step for step in reversed(self.steps)}
+        self.has_real_types = any(step.is_real for step in self.steps)
         opts_in = any(step.policy.adf_nb_continue_on_error is not None for step in self.steps)
         self.on_error = resource.properties.adf_nb_on_error or (ErrorPolicy() if opts_in else None)
         """The policy that takes the place of ADF's leaf rule, if it has one."""

@@ -62,12 +62,12 @@ class Program:
 
     @property
     def has_real_types(self) -> bool:
-        return any(step.is_real for step in self.steps())
+        return any(definition.has_real_types for definition in self.definitions)
 
     @property
     def real_steps(self) -> list[Step]:
         """The steps that do real work in a plain run: none that was loaded, and none under a root that was."""
-        steps = self.steps() if self.root.is_own else ()
+        steps = self.steps() if self.has_real_types and self.root.is_own else ()
         return [step for step in steps if step.hint.work and step.definition.is_own and not step.is_inactive]
 
     def steps(self) -> Iterator[Step]:
