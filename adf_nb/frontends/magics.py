@@ -62,6 +62,7 @@ class PipelineMagics(Magics):
         parser.add_argument("variable", metavar="NAME", nargs="?", help="the variable to bind in the notebook")
         parser.add_argument("--name", metavar="ADF_NAME", help="ADF's name for the pipeline, if that is another")
         parser.add_argument("--quiet", action="store_true", help="define the pipeline, but show no lab")
+        parser.add_argument("--predict", action="store_true", help="hide the result until it is guessed")
         verbs.add_scenario_options(parser)
         options = parser.parse_args(words)
         if (variable := options.variable) and variable != _identifier(variable):
@@ -71,7 +72,7 @@ class PipelineMagics(Magics):
         pipeline = define(f"\n{cell}", options.name, variable, self.shell.user_ns, self.factory)
         self.shell.user_ns[variable or _identifier(pipeline.name)] = pipeline
         if not options.quiet:
-            self._show(pipeline.lab(verbs.scenario_of(options)))
+            self._show(pipeline.lab(verbs.scenario_of(options), predict=options.predict))
 
     def _show(self, lab: "Lab") -> None:
         request = getattr(self.shell, "parent_header", None) or {}

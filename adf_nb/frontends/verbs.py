@@ -72,6 +72,7 @@ def add_verbs(parser: Parser) -> "argparse._SubParsersAction[Parser]":
     run = verbs.add_parser("run", help="simulate a run, and explain its verdict")
     _add_source(run)
     add_scenario_options(run)
+    run.add_argument("--real", action="store_true", help="let Python and DataFlow activities do real work")
     run.add_argument("--save", metavar="FILE", help="write the scenario to a file, without its secrets")
     run.add_argument("--overwrite", action="store_true", help="let --save replace a file")
     run.set_defaults(act=_run)
@@ -105,7 +106,7 @@ def _add_source(parser: Parser) -> None:
 
 def _run(options: argparse.Namespace, find: Finder) -> object:
     pipeline = choose(options.source, options.pipeline, find)
-    run = pipeline.run(scenario_of(options))
+    run = pipeline.run(scenario_of(options), real=options.real)
     if options.save:
         without_secrets(run.scenario, Program(pipeline._definition)).save(options.save, overwrite=options.overwrite)
     return run
