@@ -306,6 +306,7 @@ def test_secrets_stay_out_of_errors_and_tracebacks():
 key = Parameter(type="securestring")
 A = Python(connect, args=["mysql+pymysql://me:pa55w0rd@db/shop", key])
 B = Python(connect, args=[token], secure_input=True)
+C = Python(lambda password: connect("db", password), args={"password": "pa55w0rd"})
 """
     pipeline = define(text, connect=connect, token="t0ken-t0ken")
     result = pipeline.run(parameters={"key": "k3y-k3y"})
@@ -343,6 +344,28 @@ def test_the_cache_follows_arguments_and_every_edit():
     assert result(NOTEBOOK.replace("extra=0", "extra=7")) == (9, False)
     assert result(NOTEBOOK.replace("+ extra", "+ 100")) == (102, False)
     assert len(names["calls"]) == 6
+
+
+@pytest.mark.parametrize("written", ["fetch", "lambda: fetch()", "Source.fetch"])
+def test_a_function_that_is_defined_anew_is_the_one_that_runs(written):
+    notebook = """
+def logged(function): return lambda: function()
+@logged
+def fetch(): return {0}
+class Source:
+    def fetch(): return {0}
+"""
+    exec(notebook.format(1), names := {})
+    pipeline = adf_nb.parse(f"A = Python({written}, cache='1h')", namespace=names)
+    assert pipeline.run()["A"].output == 1
+    exec(notebook.format(2), names)
+    assert pipeline.run()["A"].output == 2
+
+
+def test_a_name_that_has_gone_to_another_function_is_not_followed():
+    names = {}
+    pipelines = [adf_nb.parse("A = Python(f, args=[[1, 2]])", namespace=names) for names["f"] in (min, max)]
+    assert [pipeline.run()["A"].output for pipeline in pipelines] == [1, 2]
 
 
 def test_the_cache_sees_a_module_that_was_reloaded(tmp_path, monkeypatch):

@@ -33,6 +33,7 @@ class Key:
         """The objects that count by identity. They are kept alive, so that no other gets their ids."""
         self._followed: set[Any] = set()
         self._assigned: set[str] = set()
+        """The outer names that the functions set themselves, such as counters. They are no inputs."""
         digest = blake2b(repr(self._describe(call.func)).encode(errors="backslashreplace"))
         pickler = _Pickler(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
         pickler.describe, pickler.fast = self._describe, True  # with no memo, equal values give equal bytes
@@ -63,7 +64,9 @@ class Key:
         self._followed.add(function)
         codes = list(_nested(function.__code__))
         instructions = [each for code in codes for each in dis.get_instructions(code)]
-        self._assigned.update(each.argval for each in instructions if each.opname in ("STORE_GLOBAL", "STORE_DEREF"))
+        stores = {(each.opname, each.argval) for each in instructions if each.opname.startswith("STORE_")}
+        self._assigned.update(name for operation, name in stores if operation == "STORE_GLOBAL")
+        self._assigned.update(name for name in function.__code__.co_freevars if ("STORE_DEREF", name) in stores)
         read = (each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
         outer = {name: function.__globals__[name] for name in read if name in function.__globals__}
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):

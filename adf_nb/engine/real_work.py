@@ -22,7 +22,7 @@ from adf_nb.engine.workers import Deliver, Outcome, Stop, Workers
 from adf_nb.errors import ScenarioError
 from adf_nb.expressions import compile_text
 from adf_nb.model.adf import is_true
-from adf_nb.model.data_flow import DataFlow, Held, Query, Table
+from adf_nb.model.data_flow import DataFlow, Query, Table
 from adf_nb.model.definition import Step
 from adf_nb.model.durations import to_duration
 from adf_nb.model.passwords import passwords_among
@@ -129,7 +129,8 @@ class RealWork:
         world, step = self._world, record.step
         args = self._border.arguments(record.input.get("args", {}), work.objects)
         call = partial(function, **args) if isinstance(args, dict) else partial(function, *args)
-        plain = [each for each in (*call.args, *call.keywords.values()) if isinstance(each, str)]
+        named = args.items() if isinstance(args, dict) else enumerate(args)
+        plain = {key: each for key, each in named if isinstance(each, str)}
         if is_true(step.policy.secure_input):
             world.secrets.add(plain)
         period = to_duration(record.input.get("cache", 0))
@@ -181,6 +182,7 @@ class RealWork:
             if outcome.code is not None:
                 self._fail(record, outcome, passwords_among(_databases(flow)))
             elif error := outcome.value.error:
+                record.role.struck |= outcome.value.struck
                 self._fail(record, Outcome(job.flow, error.code, error.message), [])
             else:
                 record.output = job.flow
@@ -190,7 +192,7 @@ class RealWork:
             outage = None
             if fault := fault_for(record):
                 named = {key: value for key in ("code", "message") if (value := getattr(fault, key)) is not None}
-                outage, record.role.struck = Outage(fault.after_rows or 0, **named), True
+                outage = Outage(fault.after_rows or 0, **named)
             self._run(record, partial(self._workers.call_stoppable, partial(load, outage)), end)
 
         return launch
@@ -203,9 +205,7 @@ def _databases(flow: DataFlow) -> list[Any]:
 def _check_at_hand(step: Step) -> None:
     work = step.hint.work
     if isinstance(work, DataFlow):
-        missing = [
-            each.code for each in (work.source, *_databases(work)) if isinstance(each, Held) and each.value is None
-        ]
+        missing = work.missing
     else:
         missing = [] if work and work.function else [str(step.properties.get("function", "its definition"))]
     if missing:

@@ -13,7 +13,7 @@ from adf_nb.expressions.reads import texts_in
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import is_true
 from adf_nb.model.definition import Definition, Step
-from adf_nb.model.passwords import discreet_text, passwords_among
+from adf_nb.model.passwords import discreet_text, is_password, passwords_among
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 
@@ -56,6 +56,8 @@ class Secrets:
             fields = {key: self.mask(item) for key, item in value.items()} | (
                 {"value": MASK} if is_secure_string(value) else {}
             )
+            if self._addresses:
+                fields |= {key: MASK for key, item in value.items() if is_password(key, item)}
             return Partial(fields) if isinstance(value, Partial) else fields
         return value
 
@@ -120,7 +122,7 @@ def without_secrets(scenario: Scenario, program: Program) -> Scenario:
             for name, value in scenario.parameters.items()
             if name.lower() not in program.root.secure_parameters
             and not any(secure_strings_in(value))
-            and not passwords_among(value)
+            and not passwords_among({name: value})
         },
         outputs={
             name: output for name, output in scenario.outputs.items() if not (secure(name) or passwords_among(output))

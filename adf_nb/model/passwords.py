@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from adf_nb.expressions.reads import texts_in
+from adf_nb.expressions.syntax import is_dynamic
 from adf_nb.model.addresses import hide_passwords, is_postgres, passwords_in, without_password
 from adf_nb.model.adf import PipelineResource
 from adf_nb.model.definition import Definition
@@ -15,8 +15,21 @@ def _is_address(text: str) -> bool:
     return is_postgres(text) or bool(re.match(r"(?!https?:)[\w+]+://", text))
 
 
+def is_password(key: Any, value: Any) -> bool:
+    """Whether a field holds one by itself, as in `args={"password": "..."}`."""
+    return key in ("password", "passwd", "pwd") and isinstance(value, str) and not is_dynamic(value)
+
+
 def passwords_among(value: Any) -> list[str]:
-    return [password for text in texts_in(value) if _is_address(text) for password in passwords_in(text)]
+    if isinstance(value, dict):
+        return [
+            each
+            for key, item in value.items()
+            for each in ([item] if is_password(key, item) else passwords_among(item))
+        ]
+    if isinstance(value, list):
+        return [each for item in value for each in passwords_among(item)]
+    return passwords_in(value) if isinstance(value, str) and _is_address(value) else []
 
 
 def discreet_text(text: str) -> str:
@@ -28,7 +41,7 @@ def discreet_text(text: str) -> str:
 
 def _discreet(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _discreet(item) for key, item in value.items()}
+        return {key: "" if is_password(key, item) else _discreet(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_discreet(item) for item in value]
     return discreet_text(value) if isinstance(value, str) else value

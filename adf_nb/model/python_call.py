@@ -15,13 +15,13 @@ class PythonCall:
     objects: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """By the code that stands for them in the JSON."""
     look_up: Callable[[], Any] = lambda: None
-    """Gives what the function's name means now."""
+    """Gives what the cell's words for the function mean now."""
 
     def current(self) -> Callable[..., Any] | None:
         """The function or, if the notebook has defined it anew since the cell was read, its latest definition."""
-        latest, name = self.look_up(), getattr(self.function, "__qualname__", None)
-        redefined = name and "<" not in name and getattr(latest, "__qualname__", None) == name
-        return latest if redefined and callable(latest) else self.function
+        latest = self.look_up()
+        names = {getattr(each, "__qualname__", type(each).__qualname__) for each in (latest, self.function)}
+        return latest if callable(latest) and len(names) == 1 else self.function
 
 
 def object_code(value: Any) -> str | None:

@@ -34,8 +34,12 @@ def read_python_call(
         settings["args"] = reader.all(given)
     if function is not None:
         _check_signature(source, given or node, function, settings)
-    live, name = source.live_namespace or {}, node.id if isinstance(node, ast.Name) else ""
-    return PythonCall(function, reader.objects, lambda: live.get(name)), settings
+    return PythonCall(function, reader.objects, lambda: source.afresh(node) if _only_names(node) else None), settings
+
+
+def _only_names(node: ast.expr) -> bool:
+    """Whether evaluating it again calls nothing."""
+    return _only_names(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name | ast.Lambda)
 
 
 def write_python_call(settings: dict[str, Any]) -> list[tuple[str | None, Any]]:

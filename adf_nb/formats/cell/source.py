@@ -4,6 +4,7 @@ import ast
 import builtins
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from adf_nb.errors import CellError, ExpressionError
@@ -18,7 +19,7 @@ _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 class Source:
     def __init__(self, text: str, namespace: Mapping[str, Any] | None) -> None:
         self.text, self.lines = text, [hide_passwords(line) for line in text.split("\n")]
-        self.live_namespace = namespace
+        self._live_namespace = namespace
         self.namespace = None if namespace is None else dict(namespace)
         self.references: dict[str, Reference] = {}
         """The cell's parameters and variables, which hide the namespace's names."""
@@ -106,6 +107,12 @@ class Source:
                     raise self.error(fields, "partial() takes a dict.")
                 return partial(value)
         return self._literal(node) if self.namespace is None else self._evaluated(node, self.namespace)
+
+    def afresh(self, node: ast.expr) -> Any:
+        """The value in the namespace as it is now, and not as it was when the cell was read. None if it has none."""
+        with suppress(CellError):
+            return None if self._live_namespace is None else self._evaluated(node, dict(self._live_namespace))
+        return None
 
     def _literal(self, node: ast.expr) -> Any:
         try:
