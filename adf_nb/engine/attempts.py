@@ -10,7 +10,7 @@ from adf_nb.engine.clock import SECOND, to_time, to_timedelta
 from adf_nb.engine.context import FrameContext
 from adf_nb.engine.flow import begin, blame, finish, prefixed, set_error
 from adf_nb.engine.state import Frame, Record, World
-from adf_nb.errors import ExpressionError
+from adf_nb.errors import ExpressionError, LimitError
 from adf_nb.expressions import compile_value
 from adf_nb.model.definition import CONTROL_TYPES
 from adf_nb.model.durations import in_words, to_duration
@@ -20,6 +20,8 @@ from adf_nb.model.values import as_declared
 
 FAULT_CODE = "2200"
 """The code of a fault that names none. It is numeric, as ADF's mostly are, since handlers convert it with int()."""
+
+MAX_RETRIES = 100_000
 
 _HOUR = 3600 * SECOND
 _OWN_TIMEOUTS = {"Until": 7 * 24 * _HOUR, "Validation": 12 * _HOUR, "WebHook": 600 * SECOND}
@@ -135,7 +137,13 @@ def conclude_container(record: Record, frame: Frame | None) -> None:
 
 def _whole(record: Record, value: Any, default: int) -> int:
     number = as_declared(_policy_value(record, value), "int")
-    return number if type(number) is int else default
+    if type(number) is int:
+        return number
+    if number is not None:
+        step = record.step
+        note = f"{step.name} has a policy value that is not a known whole number, so it is ADF's {default}."
+        record.frame.run.world.assume(step, "duration", note)
+    return default
 
 
 def retries_of(record: Record) -> int:
@@ -150,6 +158,8 @@ def fail_attempt(record: Record, status: Status) -> None:
     if record.attempt > retries_of(record):
         finish(record, status)
         return
+    if record.attempt > MAX_RETRIES:
+        raise LimitError(f"The run passed adf-nb's limit of {MAX_RETRIES:,} retries at '{step.name}'.")
     record.status, record.end = status, world.clock.now
     interval = retry_interval(record)
     if status is TIMED_OUT:

@@ -21,6 +21,8 @@ MASK = "**********"
 
 _SOUGHT = 100
 """This many secrets are looked for inside other text. Any more are masked where they are a whole value."""
+_ROWS = 10_000
+"""A longer list that real work returned is data. It is neither copied nor searched for addresses."""
 
 
 def is_secure_string(value: Any) -> bool:
@@ -51,6 +53,8 @@ class Secrets:
                     value = value.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
             return discreet_text(value) if self._addresses else value
         if isinstance(value, list):
+            if self._addresses and not self._texts and len(value) > _ROWS:
+                return value
             return [self.mask(item) for item in value]
         if isinstance(value, dict):
             fields = {key: self.mask(item) for key, item in value.items()} | (

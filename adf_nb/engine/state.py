@@ -13,6 +13,7 @@ from adf_nb.engine.clock import SECOND, Clock, to_time
 from adf_nb.engine.pace import Pace
 from adf_nb.engine.script import Script
 from adf_nb.engine.secrecy import Secrets, is_secure_string, secret_places, secure_strings_in
+from adf_nb.errors import LimitError
 from adf_nb.expressions import Partial, Unknown, find_key, type_name
 from adf_nb.expressions.syntax import is_dynamic, unwrap
 from adf_nb.expressions.timestamps import Timestamp, ticks_of
@@ -23,6 +24,8 @@ from adf_nb.model.status import CANCELLED, IN_PROGRESS, Status
 from adf_nb.model.values import as_declared, declared_type, to_json_value
 
 T = TypeVar("T")
+
+MAX_PIPELINE_RUNS = 250_000
 
 NO_ITEM: Any = object()
 
@@ -163,6 +166,9 @@ class PipelineRun:
         self.world, self.definition, self.caller = world, definition, caller
         self.number = world.pipeline_runs
         world.pipeline_runs += 1
+        if world.pipeline_runs > MAX_PIPELINE_RUNS:
+            limit = f"adf-nb's limit of {MAX_PIPELINE_RUNS:,} pipeline runs"
+            raise LimitError(f"The run passed {limit} at '{definition.name}'.")
         self.parameters = parameters_for(definition, given, from_parent=caller is not None)
         self.variables = _initial_variables(definition)
         self.return_value: Any = None

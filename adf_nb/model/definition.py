@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from adf_nb.errors import LimitError
 from adf_nb.expressions import Evaluator, Reads, Unknown, compile_fields, compile_value, find_key, reads_of, to_text
@@ -168,6 +169,8 @@ class Definition:
         step = self.by_name.get(name.lower())
         if step and step.name == name:
             return step
+        if not (step or name.isascii()):  # an accent may be part of its letter, or follow it
+            step = next((other for other in self.steps if normalize("NFC", other.name) == normalize("NFC", name)), None)
         return next((other for other in self.steps if other.hint.alias == name), step)
 
 

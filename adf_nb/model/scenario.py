@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from adf_nb.errors import ScenarioError
-from adf_nb.expressions import find_key
+from adf_nb.expressions import Unknown, find_key
 from adf_nb.json_text import read_json, write_json
 from adf_nb.model.adf import describe_invalid
 from adf_nb.model.definition import Step
@@ -180,7 +180,7 @@ class Scenario(_Keywords):
         """Read a file that `save` wrote."""
         if not isinstance(keywords := read_json(Path(path)), dict):
             raise ScenarioError(f"{path} is not a scenario file, which holds one JSON object.")
-        if str(version := keywords.pop("format", FORMAT)) != str(FORMAT):
+        if (version := keywords.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
             raise ScenarioError(f"{path} has format {version!r}, and this adf-nb reads format {FORMAT}. Upgrade it.")
         try:
             return cls(**keywords)
@@ -226,6 +226,11 @@ class Scenario(_Keywords):
             keywords["fail"] = list(self.fail)
         elif self.fail:
             keywords["fail"] = {name: _Code(f"adf_nb.{fault!r}") for name, fault in self.fail.items()}
+        for keyword in keywords.keys() & {"parameters", "global_parameters", "library_variables"}:
+            keywords[keyword] = {
+                name: _Code(f"adf_nb.Unknown({value.origin!r})") if isinstance(value, Unknown) else value
+                for name, value in keywords[keyword].items()
+            }
         if self.durations:
             keywords["durations"] = {name: _each(in_words)(duration) for name, duration in self.durations.items()}
         if self.cancel_at is not None:

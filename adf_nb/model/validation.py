@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
 from adf_nb.expressions import find_key
 from adf_nb.expressions.reads import dynamic_texts
+from adf_nb.model.adf import TypeProperties
 from adf_nb.model.definition import CONDITIONS, CONTAINERS, DECISIONS, LOOPS, Definition, Scope, Step
 from adf_nb.model.values import as_declared
-from adf_nb.wording import suggest
+from adf_nb.wording import nearest, suggest
 
 MAX_BATCH_COUNT = 50
 
@@ -107,7 +109,10 @@ def _cycle(scope: Scope) -> list[Step]:
 
 
 def _check_nesting(step: Step) -> Iterator[tuple[str, str]]:
-    owner = step.scope.owner
+    owner, settings = step.scope.owner, step.activity.type_properties
+    holds_others = isinstance(settings, TypeProperties) and settings.model_fields_set > settings.others.keys()
+    if holds_others and not step.branches and (meant := nearest(normalize("NFKC", step.type), CONTAINERS)):
+        yield "C51", f"'{step.name}' holds activities, but is of type '{step.type}'. Did you mean '{meant}'?"
     if owner and step.type in (*CONTAINERS, "Validation") and not (step.type in DECISIONS and owner.type in LOOPS):
         nesting = f"{step.type} '{step.name}' is inside {owner.type} '{owner.name}', which ADF does not allow."
         yield "C26", f"{nesting} Move it to a child pipeline, and call that with Execute Pipeline."

@@ -11,6 +11,7 @@ from adf_nb.expressions.functions.conversion import bool_, float_, int_, json_
 from adf_nb.json_text import MAX_NESTING
 
 _PARTIAL_KEY = "$partial"
+_UNKNOWN_KEY = "$unknown"
 _SCALARS = frozenset({str, int, float, bool, type(None), Unknown})
 _TYPES = {
     **{name.lower(): name for name in ("String", "Integer", "Float", "Boolean", "Array", "Object")},
@@ -31,6 +32,8 @@ def to_json_value(value: Any, depth: int = 0) -> Any:
         fields = {str(key): to_json_value(item, depth + 1) for key, item in value.items()}
         if list(fields) == [_PARTIAL_KEY] and isinstance(fields[_PARTIAL_KEY], dict):
             return partial(fields[_PARTIAL_KEY])
+        if list(fields) == [_UNKNOWN_KEY] and isinstance(fields[_UNKNOWN_KEY], str):
+            return Unknown(fields[_UNKNOWN_KEY])
         return Partial(fields) if isinstance(value, Partial) else fields
     if isinstance(value, list | tuple | range):
         return [to_json_value(item, depth + 1) for item in value]
@@ -41,7 +44,9 @@ def to_json_value(value: Any, depth: int = 0) -> Any:
 
 
 def mark_partials(value: Any) -> Any:
-    """Plain JSON from which `to_json_value` gets the partial objects back."""
+    """Plain JSON from which `to_json_value` gets the partial objects and the unknowns back."""
+    if isinstance(value, Unknown):
+        return {_UNKNOWN_KEY: value.origin}
     if isinstance(value, Partial):
         return {_PARTIAL_KEY: dict(value)}
     if isinstance(value, dict):

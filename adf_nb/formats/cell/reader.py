@@ -37,8 +37,13 @@ from adf_nb.wording import suggest
 
 T = TypeVar("T")
 
+MAX_CELL = 2_000_000
+"""Python's parser takes several hundred bytes for each character."""
+
 
 def read_cell(text: str, name: str, namespace: Mapping[str, Any] | None) -> Definition:
+    if len(text) > MAX_CELL:
+        raise CellError(f"The cell is longer than adf-nb's limit of {MAX_CELL:,} characters. Use adf_nb.load().")
     source = Source(text, namespace)
     try:
         reader = _Reader(source, Outline(source))
