@@ -7,6 +7,7 @@ at the top level only. Here each container and call on the way to one is cut sho
 from copy import copy
 from functools import cache
 
+from adf_nb.errors import ScenarioError
 from adf_nb.model.definition import DECISIONS, Definition, Scope, Step
 from adf_nb.model.program import Program
 
@@ -19,10 +20,12 @@ class CutProgram(Program):
 
     def __init__(self, whole: Program, breakpoint: Step) -> None:
         vars(self).update(vars(whole))
+        self.whole = whole
         self.definitions = list(map(_copied, whole.definitions))
         twins = dict(zip(whole.definitions, self.definitions, strict=True))
         self.root = twins[whole.root]
         self.children = {twins[call.definition].steps[call.number]: twins[to] for call, to in whole.children.items()}
+        self.on_error = {twins[failing]: twins[to] for failing, to in whole.on_error.items()}
         self.breakpoint = twins[breakpoint.definition].steps[breakpoint.number]
         self.left_out: set[Step] = set()
         self._leads = cache(self._holds_breakpoint)
@@ -71,7 +74,18 @@ def _keep(scope: Scope, kept: set[Step]) -> None:
 
 
 def up_to(program: Program, breakpoint: str | None) -> Program:
-    return program if breakpoint is None else CutProgram(program, program.find(breakpoint))
+    if breakpoint is None:
+        return program
+    step = program.find(breakpoint)
+    if step.definition is not program.root and not program.route_to(step):
+        raise ScenarioError(
+            f"debug_until: '{step.name}' is in a pipeline that runs only on error, so none leads to it."
+        )
+    return CutProgram(program, step)
+
+
+def uncut(program: Program) -> Program:
+    return program.whole if isinstance(program, CutProgram) else program
 
 
 def toward_breakpoint(program: Program, step: Step) -> tuple[Scope, str] | None:

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator
 
 from adf_nb.expressions.syntax import unwrap
+from adf_nb.formats.cell.dependencies import OPTIONAL
 from adf_nb.model.adf import is_true
-from adf_nb.model.definition import DECISIONS, Definition, Step
+from adf_nb.model.definition import DECISIONS, Definition, Edge, Step
 from adf_nb.views.layout import LANE_LABEL, LINE, PADDING, Box, Drawing, Wire, lay_out
-from adf_nb.views.lettering import escape, shorten, text_width
+from adf_nb.views.lettering import cut, escape, shorten, text_width
 from adf_nb.views.paint import ALARMS, LOOKS, Paint, lane_key, wire_key
 
 MARGIN = 18
@@ -21,6 +22,7 @@ _TYPE_NAMES = {
     "SetVariable": "Set variable",
     "AppendVariable": "Append variable",
     "IfCondition": "If",
+    "DataFlow": "Data flow",
 }
 _PORT_GLYPHS = {
     "Succeeded": LOOKS["Succeeded"][1],
@@ -71,8 +73,10 @@ class Graph:
     def __init__(self, definition: Definition, openable: Collection[Step] = ()) -> None:
         """`openable` holds the calls whose child can be opened."""
         self.drawing, self.openable = lay_out(definition), openable
-        self.width = round(max(self.drawing.width, 160) + 2 * MARGIN)
-        self.height = round(max(self.drawing.height, 30) + 2 * MARGIN)
+        self.policy = cut(f"Error policy, not ADF's: {definition.on_error.summary}", 120) if definition.on_error else ""
+        self.top = MARGIN + 28 * bool(self.policy)
+        self.width = round(max(self.drawing.width, 160, text_width(self.policy, 12) + 18) + 2 * MARGIN)
+        self.height = round(max(self.drawing.height, 30) + self.top + MARGIN)
 
     def svg(self, paint: Paint) -> str:
         """A group of `width` by `height`."""
@@ -80,7 +84,11 @@ class Graph:
             "".join(self._scope(self.drawing, paint))
             or '<text class="caption" y="20">This pipeline has no activities.</text>'
         )
-        return f'<g transform="translate({MARGIN} {MARGIN})">{inside}</g>'
+        label = self.policy and (
+            f'<g class="policy"><rect y="-36" width="{text_width(self.policy, 12) + 18:.0f}" height="20" rx="10"/>'
+            f'<text x="9" y="-22">{escape(self.policy)}</text></g>'
+        )
+        return f'<g transform="translate({MARGIN} {self.top})">{label}{inside}</g>'
 
     def _scope(self, drawing: Drawing, paint: Paint) -> Iterator[str]:
         place = {step: index for index, step in enumerate(drawing.scope.order)}
@@ -118,7 +126,9 @@ class Graph:
             '<g class="bolt"><circle r="9"/><path d="M1.6-6L-3.8 1H-0.4L-1.6 6L3.8-1H0.4Z"/></g>'
             f'<g class="alarm" transform="translate({width - 52} -3)">'
             '<rect x="-41" y="-8" width="82" height="14" rx="7"/>'
-            f'<text y="2.5">{alarm}</text></g></g>'
+            f'<text y="2.5">{alarm}</text></g>'
+            f'<circle class="stop" data-stop="{step.number}" cx="{width}" cy="{box.head}" r="6.5">'
+            "<title>Debug until here</title></circle></g>"
             f'<g class="tool" data-inspect="{step.number}" transform="translate({width} 0)"><title>Details</title>'
             '<circle r="9"/><path d="M0-1V4.2M0-4.2V-4.1"/></g>'
         )
@@ -153,10 +163,18 @@ def _wire(wire: Wire, paint: Paint) -> str:
     key = wire_key(wire.edge, wire.condition)
     flags = paint["wires"].get(key, "")
     title = escape(f"{wire.edge.parent.name} → {wire.edge.child.name}: {_EDGE_NAMES[wire.condition].lower()}")
+    optional, (x, y) = _is_optional(wire.edge), wire.points[-1]
+    label = f'<text x="{x - 12:.1f}" y="{y - 6:.1f}">optional</text>' * (optional and wire.condition == "Completed")
     return (
-        f'<g class="wire" data-wire="{key}" data-condition="{wire.condition}" data-flags="{flags}">'
-        f"<title>{title}</title>{wire_shapes(wire.condition, wire.points)}</g>"
+        f'<g class="wire{" optional" * optional}" data-wire="{key}" data-condition="{wire.condition}" '
+        f'data-flags="{flags}"><title>{title}</title>{wire_shapes(wire.condition, wire.points)}{label}</g>'
     )
+
+
+def _is_optional(edge: Edge) -> bool:
+    """In a pipeline that is all ADF's, these two conditions are drawn as Studio draws them."""
+    definition = edge.child.definition
+    return edge.conditions == set(OPTIONAL) and bool(definition.on_error or any(s.is_real for s in definition.steps))
 
 
 def wire_shapes(condition: str | None, points: list[tuple[float, float]]) -> str:

@@ -2,28 +2,31 @@
 
 from typing import Any
 
+from adf_nb.engine.clock import to_timedelta
 from adf_nb.model.definition import LOOPS, Definition, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.views.bench import Bench
 from adf_nb.views.playback import Playback
 from adf_nb.views.prediction import marked
-from adf_nb.views.still import still_bundle
-from adf_nb.views.widget import BenchWidget
+from adf_nb.views.run_code import code_for
+from adf_nb.views.run_widget import RunWidget
+
+_WHILE_REAL = {"cancel", "select", "record", "unfold", "filter", "page", "tab", "open", "back", "code", "forget"}
+"""The actions that leave a real run undisturbed."""
 
 
-class Lab(BenchWidget):
-    """Made by `Pipeline.lab`. `pipeline.run(lab.scenario)` repeats what it shows."""
+class Lab(RunWidget):
+    """Made by `Pipeline.lab`. `pipeline.run(lab.scenario)` repeats what it shows, unless that is a rerun."""
 
     def __init__(self, definition: Definition, scenario: Scenario, spelling: str, predict: bool = False) -> None:
         """`spelling` is the code by which the notebook knows the pipeline."""
         self._bench, self._initial, self._spelling = Bench(Program(definition), scenario), scenario, spelling
         self._playback = Playback(self._bench, self._show, self._report)
-        self._shows_code = False
-        self._predicts = self._bench.veiled = predict
+        self._shows_code, self._predicts = False, predict
         self._guess: str | None = None
-        self._bench.run(scenario)
-        super().__init__([self._bench], "lab")
+        self._run(scenario)
+        super().__init__(self._bench, "lab", "why")
 
     @property
     def scenario(self) -> Scenario:
@@ -36,7 +39,9 @@ class Lab(BenchWidget):
         self._show()
 
     def __repr__(self) -> str:
-        return f"{self._bench.program.root.name}: {self._bench.verdict}\n{self._bench.explanation()}"
+        bench = self._bench
+        lines = [f"{bench.program.root.name}: {bench.verdict}", *(tag.text for tag in bench.tags())]
+        return "\n".join([*lines, str(bench.explanation())])
 
     def close(self) -> None:
         self._playback.stop()
@@ -46,33 +51,50 @@ class Lab(BenchWidget):
         self._notice = notice
 
     def _twin(self) -> dict[str, str]:
-        return still_bundle([self._bench], repr(self), tag=self._tag)
+        return self._still([self._tab])
 
     def _extra_state(self) -> dict[str, Any]:
-        code = self._code() if self._shows_code else ""
-        mark = marked(self._guess, self._bench.verdict)
-        return {"mode": self._playback.mode, "speed": self._playback.speed, "code": code, "mark": mark}
+        bench = self._bench
+        return super()._extra_state() | {
+            "mode": self._playback.mode,
+            "speed": self._playback.speed,
+            "code": code_for(bench.simulation, bench.scenario, bench.program, self._spelling)
+            if self._shows_code
+            else "",
+            "mark": marked(self._guess, bench.verdict),
+            "can_run": self._can_run(),
+        }
 
-    def _code(self) -> str:
-        keywords = self._bench.scenario_code()
-        return "import adf_nb\n" * ("adf_nb." in keywords) + f"{self._spelling}.run({keywords})"
+    def _can_run(self) -> bool:
+        """A simulated run has done no work that a real rerun could pass over."""
+        bench = self._bench
+        return bool(bench.simulation and bench.program.real_steps and (not bench.resumes or bench.resumes[0].real))
 
-    def _do_code(self, bench: Bench) -> None:
-        self._shows_code = True
+    def _act(self, message: dict[str, Any]) -> None:
+        if self._playback.mode == "running" and message["action"] not in _WHILE_REAL:
+            message = {"action": "wait"}
+        super()._act(message)
 
-    def _change(self, scenario: Scenario, step: Step, *, is_fault: bool) -> None:
-        if self._playback.player:
-            self._playback.change(scenario, step, is_fault)
-        else:
-            self._run(self._bench.follow_children(scenario))
+    def _do_wait(self, bench: Bench) -> None:
+        self._report("A real run is under way. Wait for it, or cancel it.")
 
     def _run(self, scenario: Scenario) -> None:
         self._bench.run(scenario)
         self._bench.veiled, self._guess = self._predicts, None
 
-    def _start(self, *, paused: bool) -> None:
-        self._playback.start(self._bench.follow_children(self._bench.scenario), paused=paused)
+    def _play(self, *, paused: bool = False, real: bool = False) -> None:
+        self._playback.start(self._bench.follow_children(self._bench.scenario), paused=paused, real=real)
         self._bench.veiled, self._guess = False, None
+
+    def _change(self, scenario: Scenario, step: Step | None = None, *, is_fault: bool = False) -> None:
+        if self._playback.player and step:
+            self._playback.change(scenario, step, is_fault)
+        else:
+            self._playback.stop()
+            self._run(self._bench.follow_children(scenario))
+
+    def _do_code(self, bench: Bench) -> None:
+        self._shows_code = True
 
     def _do_guess(self, bench: Bench, verdict: str | None) -> None:
         bench.veiled, self._guess = False, verdict
@@ -91,23 +113,51 @@ class Lab(BenchWidget):
         """`value` is the index of a branch or a number of iterations; None goes back to assuming."""
         keyword = "iterations" if step.type in LOOPS else "branches"
         entry = [] if value is None else [value if step.type in LOOPS else step.branches[value].choice]
-        self._change(bench.scenario.with_entry(bench.program, keyword, step, *entry), step, is_fault=False)
+        self._change(bench.scenario.with_entry(bench.program, keyword, step, *entry), step)
 
-    def _do_select(self, bench: Bench, step: Step, record: int | None = None) -> None:
-        bench.select(step)
-        bench.selected_record = record
+    def _do_stop(self, bench: Bench, step: Step) -> None:
+        """Set the breakpoint, or take it away."""
+        current = bench.scenario.debug_until
+        is_set = current is not None and bench.program.matches(current) == [step]
+        self._change(bench.scenario.replace(debug_until=None if is_set else bench.program.name_of(step)))
+
+    def _do_cancel_here(self, bench: Bench) -> None:
+        if bench.time is not None:
+            self._change(bench.scenario.replace(cancel_at=to_timedelta(bench.time)))
+
+    def _do_undo(self, bench: Bench, what: str) -> None:
+        if what != "rerun":
+            self._change(bench.scenario.replace(**{what: None}))
+        elif bench.resumes:
+            self._playback.stop()
+            earlier = bench.resumes[0]
+            bench.show(earlier, self._kept.get(earlier, earlier.script.scenario))
+
+    def _do_choose(self, bench: Bench, index: int) -> None:
+        if any(run is not bench.simulation for run in self._runs[index : index + 1]):
+            self._playback.stop()
+            self._guess = None
+            super()._do_choose(bench, index)
+
+    def _do_rerun(self, bench: Bench, step: Step | None = None) -> None:
+        super()._do_rerun(bench, step)
+        bench.veiled, self._guess = self._predicts, None
+
+    def _do_run(self, bench: Bench) -> None:
+        if self._can_run():
+            self._play(real=True)
 
     def _do_play(self, bench: Bench) -> None:
         if player := self._playback.player:
             player.resume()
         else:
-            self._start(paused=False)
+            self._play()
 
     def _do_step(self, bench: Bench) -> None:
         if player := self._playback.player:
             player.step()
         else:
-            self._start(paused=True)
+            self._play(paused=True)
 
     def _do_pause(self, bench: Bench) -> None:
         if player := self._playback.player:
@@ -122,4 +172,5 @@ class Lab(BenchWidget):
 
     def _do_reset(self, bench: Bench) -> None:
         self._playback.stop()
+        bench.resumes = None
         self._run(bench.follow_children(self._initial).restricted_to(bench.program))

@@ -4,6 +4,9 @@ import html
 import re
 import unicodedata
 
+from adf_nb.engine.clock import to_timedelta
+from adf_nb.model.durations import in_words
+
 # Helvetica's widths in thousandths of the size, rounded up into classes.
 _WIDTHS = {
     **dict.fromkeys("ijl.,:;'|! I", 280),
@@ -54,3 +57,12 @@ def wrap(text: str, size: float, room: float) -> list[str]:
             lines[-1:], word = [word[:fits], ""], word[fits:]
         lines[-1] += word
     return [line.rstrip() for line in lines]
+
+
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def lasting(time: int) -> str:
+    """A time on the engine's clock, to the millisecond."""
+    return in_words(to_timedelta(round(time, -3)))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from adf_nb.engine.player import Player
 from adf_nb.engine.simulation import Simulation
@@ -9,6 +10,15 @@ from adf_nb.errors import AdfError
 from adf_nb.model.definition import Step
 from adf_nb.model.scenario import Scenario
 from adf_nb.views.bench import Bench
+
+if TYPE_CHECKING:
+    from adf_nb.engine.real_work import RealWork
+
+
+def _real_work(loop: asyncio.AbstractEventLoop) -> "RealWork":
+    from adf_nb.engine.real_work import RealWork
+
+    return RealWork(loop=loop)
 
 
 class Playback:
@@ -20,14 +30,18 @@ class Playback:
 
     @property
     def mode(self) -> str:
-        return "idle" if self.player is None else "paused" if self.player.paused else "playing"
+        """`idle`, `playing`, `paused`, or `running` for real."""
+        if self.player is None or self.bench.simulation is None:
+            return "idle"
+        return "running" if self.bench.simulation.real else "paused" if self.player.paused else "playing"
 
-    def start(self, scenario: Scenario, *, paused: bool, hurry_to: Step | None = None) -> None:
-        simulation = self.bench.start(scenario)
+    def start(self, scenario: Scenario, *, paused: bool, hurry_to: Step | None = None, real: bool = False) -> None:
+        loop = asyncio.get_running_loop()
+        simulation = self.bench.start(scenario, _real_work(loop) if real else None)
         self.stop()
         if simulation:
-            self.player = Player(self.speed, paused=paused)
-            self._task = asyncio.get_running_loop().create_task(self._play(simulation, self.player, hurry_to))
+            self.player = Player(None if real else self.speed, paused=paused)
+            self._task = loop.create_task(self._play(simulation, self.player, hurry_to))
 
     def stop(self) -> None:
         """Abandon the run, and show nothing more of it."""
@@ -44,8 +58,8 @@ class Playback:
         """Change the run under way. If it is too late for that, go back to the step, to keep it replayable."""
         simulation = self.bench.simulation
         assert simulation and self.player
-        if is_fault and simulation.can_still_change(step):
-            simulation.inject(step, scenario.fault_on(self.bench.program, step))
+        if is_fault and simulation.can_still_change(self.bench.in_run(step)):
+            simulation.inject(self.bench.in_run(step), scenario.fault_on(self.bench.program, step))
             self.bench.scenario = scenario
         else:
             self.start(scenario, paused=self.player.paused, hurry_to=step)
@@ -56,8 +70,9 @@ class Playback:
             nonlocal hurry_to
             if step is hurry_to:
                 hurry_to = None
-            return hurry_to is None and step.definition is self.bench.shown
+            return hurry_to is None and step.definition is self.bench.running(self.bench.shown)
 
+        hurry_to = hurry_to and self.bench.in_run(hurry_to)
         try:
             await player.drive(simulation, self.show, watched)
         except AdfError as error:

@@ -3,8 +3,10 @@
 from base64 import b64encode
 from collections.abc import Sequence
 
+from adf_nb.engine.explain import Line
 from adf_nb.views import assets
 from adf_nb.views.bench import Bench
+from adf_nb.views.gantt import Chart
 from adf_nb.views.lettering import escape, shorten, text_width, wrap
 from adf_nb.views.outcome_table import OutcomeTable
 from adf_nb.views.paint import LOOKS
@@ -19,6 +21,11 @@ def still_bundle(
 ) -> dict[str, str]:
     """`tag` ends the image's alt text, so that a live widget can hide it."""
     return picture_bundle(*_still(benches, table), text, tag)
+
+
+def chart_bundle(chart: Chart, pipeline: str, time: int | None = None) -> dict[str, str]:
+    drawing = f'<style>{assets.read("gantt.css")}</style>{chart.svg}<path class="cursor" d="{chart.cursor(time)}"/>'
+    return picture_bundle(drawing, chart.height - _GAP, f"Gantt chart of {pipeline}\n{chart.text}", "")
 
 
 def still_list(text: str, graph: tuple[str, int, int] | None, tag: str) -> dict[str, str]:
@@ -73,7 +80,7 @@ def _panel(bench: Bench, room: float) -> tuple[str, float]:
     graph, (word, glyph) = bench.graph, LOOKS[bench.verdict]
     scale = min(1.0, room / graph.width, 900 / graph.height)
     pill = text_width(word, 15) + 40
-    title = bench.program.root.name + f" › {bench.shown.name}" * bool(bench.calls)
+    title = " › ".join(bench.trail[:1] + bench.trail[1:][-1:])
     parts = [
         f'<text class="title" y="31">{escape(shorten(title, 16.5, room - pill - 8))}</text>',
         f'<g class="node verdict" data-status="{bench.verdict}" transform="translate({room - pill:.1f} 12)">'
@@ -84,7 +91,7 @@ def _panel(bench: Bench, room: float) -> tuple[str, float]:
         f"{graph.svg(colours)}</g>",
     ]
     bottom = 46 + graph.height * scale
-    for line in explanation.lines:
+    for line in [*(Line(tag.text, "note") for tag in bench.tags()), *explanation.lines]:
         indent = 14 * min(line.depth, 8)
         for text in wrap(line.text[:600], 13.5, room - indent):
             bottom += _LINE

@@ -2,13 +2,14 @@
 
 class Board {
   /** `send(action, details)` goes to this board's bench. A `full` board has a details panel to select into. */
-  constructor({ looks, alarms }, send, onResize, full) {
-    Object.assign(this, { looks, alarms, send, full, scene: null });
+  constructor({ looks, alarms, kind }, send, onResize, full) {
+    Object.assign(this, { looks, alarms, send, full, editable: kind !== "monitor", scene: null });
     const trail = h("nav", { class: "adf-trail", "aria-label": "Pipeline" });
     this.time = h("span", { class: "adf-time", title: "Simulated time", hidden: !full });
     this.hides = h("span", { class: "adf-hides", hidden: true });
     this.verdict = h("span", { role: "status" });
     this.head = h("div", { class: "adf-head" }, trail, full && this.hides, this.time, this.verdict);
+    this.tags = h("div", { class: "adf-tags" });
     this.svg = s("svg", {
       role: "group",
       "aria-label": "Pipeline graph",
@@ -24,6 +25,9 @@ class Board {
       ? [name]
       : [h("button", { onclick: () => send("back", { depth }) }, name), h("span", { class: "sep" }, "›")]));
     this.showVerdict = slot(this.verdict, (status) => fill(chip(looks, status), { class: "adf-chip adf-verdict" }, []));
+    this.showTags = slot(this.tags, (tags) => tags.map(({ text, undo }) => h("span", {}, text, kind === "lab" && undo
+      ? h("button", { "aria-label": `Undo ${text}`, onclick: () => send("undo", { what: undo }) }, "×")
+      : null)));
     this.showWhy = slot(this.why, (lines) =>
       lines.map((line) => h("p", { class: line.tone, style: `--depth:${line.depth}` }, line.text)));
   }
@@ -31,13 +35,14 @@ class Board {
   address(number) { return [this.scene.pipeline, Number(number)]; }
 
   activate(event) {
-    const target = event.target.closest("[data-node], [data-inspect], [data-open], [data-lane]");
+    const target = event.target.closest("[data-node], [data-inspect], [data-open], [data-lane], [data-stop]");
     if (!target) return;
-    const { step, inspect, open, lane, flags } = target.dataset;
+    const { step, inspect, open, lane, flags, stop } = target.dataset;
     if (open) this.send("open", { step: this.address(open) });
-    else if (inspect || (step && event.shiftKey && this.full)) this.send("select", { step: this.address(inspect ?? step) });
+    else if (inspect || (step && this.full && (event.shiftKey || !this.editable))) this.send("select", { step: this.address(inspect ?? step) });
+    else if (stop) this.send("stop", { step: this.address(stop) });
     else if (step) this.send("toggle", { step: this.address(step) });
-    else if (this.full && flags.includes("open")) {
+    else if (this.full && this.editable && flags.includes("open")) {
       const [owner, branch] = lane.split("-");
       this.send("decide", { step: this.address(owner), value: Number(branch) });
     }
@@ -95,6 +100,7 @@ class Board {
     this.time.textContent = state.duration;
     const hides = state.hides && state.verdict === "Succeeded";
     Object.assign(this.hides, { hidden: !hides, textContent: hides ? "hides a failure" : "" });
+    this.showTags(state.tags ?? []);
     this.showWhy(state.why);
   }
 }

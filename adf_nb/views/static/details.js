@@ -1,12 +1,19 @@
 // The details panel: an activity's attempts, its values, and its fault.
 
-function detailsPanel(looks, send) {
+function detailsPanel(looks, send, editable) {
   const [title, attempts, values, form] = [h("header"), h("div", { class: "rows" }), h("div"), h("div")];
+  const [progress, flow] = [h("div"), h("div", { class: "adf-flow" })];
   const faultBox = h("details", {}, h("summary", {}, "Set a fault"), form);
-  const element = h("aside", { class: "adf-details", "aria-label": "Details" }, title, attempts, faultBox, values);
-  const opened = { Error: true, Output: true, Input: false };
+  const element = h("aside", { class: "adf-details", "aria-label": "Details" }, title, attempts, progress, flow, editable && faultBox, values);
+  const opened = { Traceback: true, Error: true, Output: true, Input: false };
 
-  const showTitle = slot(title, (name, type) => [h("b", {}, name), h("span", { class: "soft" }, type)]);
+  const showTitle = slot(title, (step, name, type, ended) => {
+    const act = (action, label, disabled) => h("button", { "data-key": action, disabled, onclick: () => send(action, { step }) }, label);
+    return [h("b", {}, name), h("span", { class: "soft" }, type),
+      h("span", { class: "adf-actions" }, editable && act("stop", "Debug until here"), act("rerun", "Rerun from here", !ended))];
+  });
+  const showProgress = slot(progress, (state) => state && [state.text, h("progress", { max: state.total, value: state.total && state.done })]);
+  const showFlow = slot(flow, (report) => report && flowReport(report));
   const showAttempts = slot(attempts, (step, rows, more, chosen) => {
     if (!rows.length) return [];
     const looped = rows.some((each) => each.iteration !== null);
@@ -26,23 +33,39 @@ function detailsPanel(looks, send) {
       h("details", { open: opened[label], "data-value": label, ontoggle: (event) => { opened[label] = event.target.open; } },
         h("summary", {}, label), h("pre", {}, text))),
   ]);
-  const showForm = slot(form, (step, fault, canHang) => faultForm(fault, canHang, (next) => send("fault", { step, fault: next })));
+  const showForm = slot(form, (step, fault, canHang, hasRows) => faultForm(fault, canHang, hasRows, (next) => send("fault", { step, fault: next })));
 
-  function show(step, details) {
+  function show(step, details, ended) {
     element.hidden = !details;
     if (!details) return;
-    showTitle(details.name, details.type);
+    showTitle(step, details.name, details.type, ended);
+    showProgress(details.progress);
+    showFlow(details.flow);
     showAttempts(step, details.rows, details.more, details.chosen);
     const current = attempts.querySelector('[aria-current="true"]');
     if (current && details.rows.length > 4) attempts.scrollTop = current.offsetTop - attempts.clientHeight / 2;
     showValues(details.remark, details.values);
-    showForm(step, details.fault, details.can_hang);
+    showForm(step, details.fault, details.can_hang, details.has_rows);
   }
   return { element, show };
 }
 
+/** Where a data flow's rows went, and a few of those that were rejected for each cause. */
+function flowReport({ summary, stages, rejects, files }) {
+  const table = (rows) => h("table", {}, h("tbody", {}, rows.map((cells) => h("tr", {}, cells))));
+  const cell = (name, ...content) => h("td", { class: name }, ...content);
+  return [
+    h("p", {}, summary),
+    table(stages.map(({ type, label, rows, lost, branch }) => [
+      cell(branch ? "place branch" : "place", branch ? `↳ ${type}` : type), cell("soft", label), cell("count", rows), cell("lost place", lost)])),
+    ...rejects.map(({ title, samples }) => h("details", {}, h("summary", {}, title),
+      table(samples.map(([place, message, values]) => [cell("place", place), cell(null, message, h("div", { class: "soft" }, values))])))),
+    files.length > 0 && h("p", { class: "soft" }, `Rejected rows are in ${files.join(", ")}.`),
+  ];
+}
+
 /** What is typed goes to the kernel as text, which checks it and says what is wrong. */
-function faultForm(fault, canHang, apply) {
+function faultForm(fault, canHang, hasRows, apply) {
   const field = (name, label, placeholder, wide) => h("label", { class: wide && "wide" }, label,
     h("input", { name, placeholder, "data-key": name, value: [fault?.[name] ?? ""].flat().join(", ") }));
   const current = !fault ? "works" : fault.hang ? "hangs" : "fails";
@@ -55,6 +78,7 @@ function faultForm(fault, canHang, apply) {
     field("probability", "With probability", "1"),
     field("message", "Message", "Simulated failure", true),
     field("code", "Error code", "2200"),
+    hasRows && field("after_rows", "After n rows", "0"),
     h("button", { type: "submit", "data-key": "apply" }, "Apply"));
 
   function typed(event) {

@@ -1,4 +1,4 @@
-// The widget's entry point: a lab of one board, or a comparison of several.
+// The widget's entry point: a lab or a monitor of one board, or a comparison of several.
 
 const PATIENCE_MS = 2500;
 
@@ -16,10 +16,12 @@ function fullScreenButton(root) {
 }
 
 /** Each layout fills the root and returns the function that shows a state. */
-function labLayout({ root, boards: [board], notice, send, looks, legend }) {
-  const [controls, details, assumptions] = [playControls(send), detailsPanel(looks, send), assumptionsPanel(send)];
+function runLayout({ root, boards: [board], notice, send, looks, legend }) {
+  const lab = board.editable;
+  const [controls, details, assumptions] = [playControls(send), detailsPanel(looks, send, lab), assumptionsPanel(send, lab)];
+  const [slider, runs, mails] = [timeSlider(send, lab), runList(looks, send, lab), mailsPanel()];
   const guess = guessPanel(looks, send);
-  const below = h("div", { class: "adf-below" }, h("div", {}, h("h4", {}, "Why"), board.why, assumptions.element), details.element);
+  const tabs = runTabs(looks, send, h("div", {}, board.why, mails.element, assumptions.element), details.element, lab);
   const code = h("pre", { "data-code": true });
   const codeBox = h("div", { class: "adf-code", hidden: true }, code);
   let sought = null, copying = false;
@@ -42,28 +44,40 @@ function labLayout({ root, boards: [board], notice, send, looks, legend }) {
     setTimeout(() => { copy.textContent = "Copy as code"; }, 1500);
   }
 
-  root.append(
+  const tools = [find, lab && copy, zoomButtons(board.viewport, fullScreenButton(root))];
+  fill(root, {}, [
+    !lab && runs.element,
     board.head,
-    h("div", { class: "adf-bar" }, controls.elements, h("span", { class: "gap" }), find, copy,
-      zoomButtons(board.viewport, fullScreenButton(root))),
+    board.tags,
+    h("div", { class: "adf-bar" }, lab && controls.elements, h("span", { class: "gap" }), tools),
     board.stage,
-    legendBar(legend, "Click an activity to break it. Shift+click to inspect it."),
+    slider.element,
+    legendBar(legend, lab ? "Click an activity to break it. Shift+click to inspect it." : "Click an activity to inspect it."),
     notice,
     codeBox,
     guess.element,
-    below);
+    lab && runs.element,
+    tabs.element,
+  ]);
 
   return (state) => {
-    const [bench] = state.benches;
-    controls.show(state);
-    below.hidden = bench.verdict === "Hidden";
-    guess.show(below.hidden && bench.why[0].text, state.mark);
+    const { benches: [bench], monitor } = state, veiled = bench.verdict === "Hidden";
+    if (lab) {
+      controls.show(state);
+      guess.show(veiled && bench.why[0].text, state.mark);
+      if (code.textContent !== state.code) code.textContent = state.code;
+      codeBox.hidden = !state.code;
+      if (copying && state.code) copyCode();
+    }
     showIndex(board.scene.index);
-    if (code.textContent !== state.code) code.textContent = state.code;
-    codeBox.hidden = !state.code;
-    if (copying && state.code) copyCode();
+    tabs.element.hidden = veiled;
+    slider.element.hidden = !monitor;
+    if (monitor) slider.show(monitor.slider, monitor.ended);
+    runs.show(monitor?.runs ?? []);
+    tabs.show(monitor);
+    mails.show(bench.mails);
     assumptions.show(bench.assumptions, state.notice);
-    details.show(bench.selected, bench.details);
+    details.show(bench.selected, bench.details, monitor?.ended);
     if (sought && sought === String(bench.selected)) {
       board.viewport.reveal(board.nodes.get(String(bench.selected[1])));
       sought = null;
@@ -72,7 +86,7 @@ function labLayout({ root, boards: [board], notice, send, looks, legend }) {
 }
 
 function comparisonLayout({ root, boards, notice, send, looks, legend }) {
-  const sections = boards.map((board) => h("section", {}, board.head, board.stage, board.why));
+  const sections = boards.map((board) => h("section", {}, board.head, board.tags, board.stage, board.why));
   const table = h("div");
   const showTable = slot(table, (data) => outcomeTable(looks, send, data));
   const bar = h("div", { class: "adf-bar" }, h("h4", {}, "Outcomes"), h("span", { class: "gap" }),
@@ -106,8 +120,8 @@ function render({ model, el }) {
     for (const board of boards) board.viewport.setHeight(height);
   }
   const boards = model.get("scenes").map((_, bench) =>
-    new Board(model.get("constants"), (action, details) => send(action, { bench, ...details }), resize, kind === "lab"));
-  const showRest = (kind === "lab" ? labLayout : comparisonLayout)({ root, boards, notice, send, looks, legend });
+    new Board(model.get("constants"), (action, details) => send(action, { bench, ...details }), resize, kind !== "comparison"));
+  const showRest = (kind === "comparison" ? comparisonLayout : runLayout)({ root, boards, notice, send, looks, legend });
 
   let drawn = null;
   function show() {

@@ -17,6 +17,8 @@ function playControls(send) {
   const play = fill(button("play", "Watch the run unfold"), { class: "primary" }, []);
   const cancel = button("cancel", "Cancel the run under way", icon("cancel"), "Cancel");
   const step = button("step", "Move on by one step", icon("step"), "Step");
+  const run = button("run", "Run it for real: its Python and DataFlow activities do their work", "Run");
+  const reset = button("reset", "Go back to the first scenario", "Reset");
   const speed = h("select", { "aria-label": "Speed", onchange: () => send("speed", { speed: Number(speed.value) }) },
     [0.25, 0.5, 1, 2, 4].map((times) => h("option", { value: times }, `${times}×`)));
   const showPlay = slot(play, (mode) =>
@@ -25,14 +27,17 @@ function playControls(send) {
   function show(state) {
     showPlay(state.mode);
     play.dataset.action = state.mode === "playing" ? "pause" : "play";
-    play.disabled = step.disabled = state.benches[0].verdict === "Invalid";
+    const running = state.mode === "running";
+    play.disabled = step.disabled = running || state.benches[0].verdict === "Invalid";
+    run.disabled = reset.disabled = running;
+    run.hidden = !state.can_run;
     cancel.disabled = state.mode === "idle";
     speed.value = state.speed;
   }
-  return { elements: [play, step, cancel, button("reset", "Go back to the first scenario", "Reset"), speed], show };
+  return { elements: [run, play, step, cancel, reset, speed], show };
 }
 
-function assumptionsPanel(send) {
+function assumptionsPanel(send, editable) {
   const [summary, list] = [h("summary"), h("ul")];
   const element = h("details", { class: "adf-assumed" }, summary, list);
   const control = ({ step, options, value, text }) => {
@@ -47,8 +52,8 @@ function assumptionsPanel(send) {
   };
   const showList = slot(list, (items) => items.map((item) => h("li", {},
     h("span", {}, item.text),
-    item.chosen && h("button", { onclick: () => send("decide", { step: item.step, value: null }) }, "Undo"),
-    item.step && control(item))));
+    editable && item.chosen && h("button", { onclick: () => send("decide", { step: item.step, value: null }) }, "Undo"),
+    editable && item.step && control(item))));
 
   function show(items, notice) {
     element.hidden = !items.length;
@@ -72,7 +77,7 @@ function outcomeTable(looks, send, { columns, rows, footnote }) {
 
 /** Asks for a guess while the result is hidden, and then marks it. */
 function guessPanel(looks, send) {
-  const element = h("div", { class: "adf-guess", role: "group", "aria-label": "Guess" });
+  const element = h("div", { class: "adf-guess", hidden: true, role: "group", "aria-label": "Guess" });
   const guess = (verdict, content) => h("button", { "data-guess": verdict ?? "", onclick: () => send("guess", { verdict }) }, content);
   const build = slot(element, (question, mark) => question
     ? [h("b", {}, question), guess("Succeeded", chip(looks, "Succeeded")), guess("Failed", chip(looks, "Failed")), guess(null, "Show me")]
@@ -81,5 +86,12 @@ function guessPanel(looks, send) {
     element.hidden = !question && !mark;
     build(question, mark);
   }
+  return { element, show };
+}
+
+function mailsPanel() {
+  const element = h("div", { class: "adf-mails" });
+  const show = slot(element, (mails) => mails.map(({ to, subject, body }) =>
+    h("details", {}, h("summary", {}, `Mail in the outbox, to ${to}: ${subject}`), h("pre", {}, body))));
   return { element, show };
 }

@@ -1,0 +1,20 @@
+"""Runs side by side."""
+
+from typing import TYPE_CHECKING
+
+from adf_nb.api.run import Run
+from adf_nb.errors import ScenarioError
+
+if TYPE_CHECKING:
+    from adf_nb.views.monitor import Monitor
+
+
+def monitor(*runs: Run) -> "Monitor":
+    """Runs of any pipelines, listed with their durations and billable activity runs. A click on one opens it below."""
+    from adf_nb.views.monitor import Monitor
+
+    for run in runs or [None]:
+        if not isinstance(run, Run):
+            given = f", not {run!r:.200}" * bool(runs)
+            raise ScenarioError(f"monitor() takes runs, one per argument{given}. pipeline.run() makes one.")
+    return Monitor([run._simulation for run in runs])

@@ -1,0 +1,209 @@
+"""A rerun: a new run that passes over the work which an earlier one has done (C55)."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any
+
+from adf_nb.engine.breakpoints import uncut
+from adf_nb.engine.clock import to_timedelta
+from adf_nb.engine.flow import finish
+from adf_nb.engine.simulation import Simulation
+from adf_nb.engine.state import Frame, PipelineRun, Record, World
+from adf_nb.errors import ScenarioError
+from adf_nb.model.definition import CONTROL_TYPES, LOOPS, Scope, Step
+from adf_nb.model.program import Program
+from adf_nb.model.scenario import Scenario
+from adf_nb.model.status import CANCELLED, FAILED, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from adf_nb.engine.real_work import RealWork
+
+_UNDONE = (FAILED, TIMED_OUT, CANCELLED)
+
+
+def has_failures(simulation: Simulation) -> bool:
+    """Whether a rerun from what failed has anywhere to start."""
+    return simulation.status is not SUCCEEDED or bool(simulation.world.troubled)
+
+
+def following(earlier: Simulation) -> Scenario:
+    """The scenario of a rerun: the same, but later, and with whatever broke the earlier run mended."""
+    scenario = earlier.script.scenario
+    return scenario.replace(fail={}, cancel_at=None, start_time=scenario.start_time + to_timedelta(earlier.time))
+
+
+class Rerun(Simulation):
+    """`start` names the activity to start from; None is whatever failed, timed out or was cancelled."""
+
+    def __init__(
+        self, earlier: Simulation, start: str | None, scenario: Scenario, real: "RealWork | None" = None
+    ) -> None:
+        if real and not earlier.real:
+            raise ScenarioError("A simulated run did no work that a real rerun could pass over. Call run().")
+        if not earlier.finished:
+            raise ScenarioError("The run is still under way. Wait for it or cancel it, and then rerun it.")
+        if start is None and not has_failures(earlier):
+            raise ScenarioError("Nothing failed in this run. Name the activity to rerun from.")
+        if scenario.parameters != earlier.script.scenario.parameters:
+            raise ScenarioError("A rerun keeps its parameters. With others ADF makes a new run, so call run().")
+        self.earlier, self.start = earlier, start
+        if real:  # it starts now, and has guid()s of its own
+            scenario = Scenario(**{k: v for k, v in scenario.chosen().items() if k not in ("start_time", "seed")})
+        super().__init__(Program(uncut(earlier.program).root), scenario, real, prepare=self._recover)
+
+    @property
+    def title(self) -> str:
+        return f"Rerun from {self.start or 'what failed'}"
+
+    def _recover(self, world: World, root: PipelineRun) -> None:
+        world.secrets, world.secure_values = deepcopy((self.earlier.world.secrets, self.earlier.world.secure_values))
+        root.number = self.earlier.world.pipeline_runs  # so that each run has an id of its own
+        world.pipeline_runs = root.number + 1
+        root.system["GroupId"] = self.earlier.root.system["GroupId"]
+        recovery = _Recovery(world, self.earlier, None if self.start is None else world.program.find(self.start))
+        for step, role in world.roles.items():
+            if step.type not in CONTROL_TYPES or step.calls:
+                role.start = recovery.unless_done(role.start)
+        _repeat_branches(world, self.earlier.world)
+
+    def _ended(self, frame: Frame) -> None:
+        super()._ended(frame)
+        if self.start is not None and not self.world.roles[step := self.program.find(self.start)].executions:
+            self.world.assume(step, "unreached", f"The rerun was to start from {step.name}, but did not reach it.")
+
+
+def rerun(
+    earlier: Simulation, start: str | None, real: bool | None, executor: "Executor | None", keywords: dict[str, Any]
+) -> Rerun:
+    """It does real work if the earlier run did, and for the same activities, unless `real` says otherwise."""
+    if not isinstance(start, str | None):
+        raise ScenarioError(f"A rerun starts from one activity, given by its name, not from {start!r}.")
+    if not isinstance(real, bool | None):
+        raise ScenarioError(f"real takes True or False, not {real!r}.")
+    scenario = following(earlier).replace(**keywords)
+    if not (earlier.real if real is None else real and earlier.program.has_real_types):
+        return Rerun(earlier, start, scenario)
+    from adf_nb.engine.real_work import RealWork
+
+    worked = {step for step, role in earlier.world.roles.items() if step.is_real and role.real}
+    everything = bool(real or worked.difference(earlier.program.real_steps))
+    return Rerun(earlier, start, scenario, RealWork(everything=everything, executor=executor))
+
+
+def _repeat_branches(world: World, earlier: World) -> None:
+    """An unknown test goes as it did, unless a new fault asks for another branch."""
+    taken = {_name(step): branch.choice for step, branch in earlier.decisions.items() if isinstance(branch, Scope)}
+    for step in world.program.steps():
+        if _name(step) in taken and world.script.faults.keys().isdisjoint(_within([step], world.program)):
+            for branch in step.branches:
+                if branch.choice == taken[_name(step)]:
+                    world.script.branches.setdefault(step, branch)
+
+
+def _name(step: Step) -> tuple[str, str, str]:
+    """Steps are matched by this, as a child may have been defined anew, or a breakpoint moved."""
+    return step.definition.name, step.name, step.type
+
+
+def _within(steps: Iterable[Step], program: Program) -> set[Step]:
+    """Steps, with all that they hold and call."""
+    found = set(queue := list(steps))
+    for step in queue:
+        inside = set(program.children[step].steps if step in program.children else step.walk()) - found
+        found |= inside
+        queue.extend(inside)
+    return found
+
+
+def _way_to(step: Step, program: Program) -> set[Step]:
+    """A step, and the containers and calls that lead to it."""
+    way = set(queue := step.enclosing())
+    for each in queue:
+        callers = (call for call, child in program.children.items() if child is each.definition)
+        queue.extend(around := {outer for call in callers for outer in call.enclosing()} - way)
+        way |= around
+    return way
+
+
+def _after(steps: Iterable[Step]) -> Iterator[Step]:
+    """The siblings to which edges lead from any of these."""
+    seen, queue = set(), list(steps)
+    for step in queue:
+        for edge in step.outgoing:
+            if edge.child not in seen:
+                seen.add(edge.child)
+                queue.append(edge.child)
+                yield edge.child
+
+
+class _Recovery:
+    """Pairs each frame with its like in the earlier run, whose results it may take over."""
+
+    def __init__(self, world: World, earlier: Simulation, start: Step | None) -> None:
+        self.world, self.earlier, self.start = world, earlier, start
+        self.afresh: set[Step] = set()
+        """With a chosen start: that step and those after it."""
+        self.forgiven: set[Step] = set()
+        """With a chosen start that was not reached: the steps before it, whose failures would keep it so."""
+        if start:
+            way = _way_to(start, world.program)
+            self.afresh = {start, *_after(way)}
+            if not any(role.executions for step, role in earlier.world.roles.items() if _name(step) == _name(start)):
+                self.forgiven = _within((before for step in way for before in step.ancestors()), world.program)
+        self._results: dict[Frame, dict[str, Record]] = {}
+        self._inner: dict[Record, dict[Any, Frame]] = {}
+
+    def unless_done(self, start: Callable[[Record], object]) -> Callable[[Record], object]:
+        def guarded(record: Record) -> None:
+            old = self._like(record)
+            stands = old and (old.status is SUCCEEDED or (self.start and old.status is not CANCELLED))
+            if old and stands and record.attempt == 1 and not self.world.script.enters(record.step, record.ordinal):
+                self._pass_over(record, old)
+            else:
+                start(record)
+
+        return guarded
+
+    def _like(self, record: Record) -> Record | None:
+        """The earlier run's last attempt at the same step in the same place, unless the step is to start afresh."""
+        if record.frame not in self._results:
+            self._results[record.frame] = self._results_in(self._frame_like(record.frame))
+        old = self._results[record.frame].get(record.step.name)
+        return old if old and old.step.type == record.step.type and record.step not in self.afresh else None
+
+    def _results_in(self, frame: Frame | None) -> dict[str, Record]:
+        ran = [each for each in (frame.records if frame else ()) if each and each.status not in (SKIPPED, INACTIVE)]
+        stale = () if self.start else set(_after(record.step for record in ran if record.status in _UNDONE))
+        return {record.step.name: record for record in ran if record.step not in stale}
+
+    def _frame_like(self, frame: Frame) -> Frame | None:
+        if frame.owner is None:
+            return None if frame.run.caller else self.earlier.frame
+        owner = self._like(frame.owner)
+        if owner is None or (owner.cause and not self.start):  # such as an Until that timed out: it must poll anew
+            return None
+        if owner not in self._inner:
+            self._inner[owner] = {_place(inner): inner for inner in owner.inner}
+        old = self._inner[owner].get(_place(frame))
+        return old if old and (old.item is frame.item or repr(old.item) == repr(frame.item)) else None
+
+    def _pass_over(self, record: Record, old: Record) -> None:
+        world, step, status = self.world, record.step, old.status
+        if not world.passed_over:
+            world.rely_on("C55", step)
+        world.passed_over.add(record)
+        world.surprises += 1
+        record.output, record.cause = old.output, f"{step.name} was passed over in this rerun."
+        if status is not SUCCEEDED and step in self.forgiven:
+            record.output, status = step.unknown_output, SUCCEEDED
+            world.assume(step, "rule", f"{step.name} counts as succeeded, as the rerun starts after it. (C55)")
+        elif status is not SUCCEEDED:
+            record.error, record.cause = old.error, f"{step.name} keeps its failure from the earlier run."
+        world.clock.after(0, lambda _: finish(record, status), record)
+
+
+def _place(frame: Frame) -> Any:
+    """What tells a frame from the others of its container."""
+    return frame.iteration if frame.scope.owner and frame.scope.owner.type in LOOPS else frame.scope.choice
