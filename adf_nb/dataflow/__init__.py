@@ -21,6 +21,6 @@ def run_flow(
     `progress` may be called on another thread. Setting `cancel`, from any thread, stops the flow and undoes what it has
     not committed.
     """
-    from adf_nb.dataflow.execution import Execution
+    from adf_nb.dataflow.execution import execute
 
-    return Execution(flow, Control(progress, cancel or Event()), outage).result()
+    return execute(flow, Control(progress, cancel or Event()), outage)

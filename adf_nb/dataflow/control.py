@@ -55,9 +55,13 @@ class Control:
     progress: Callable[[Progress], None] | None
     cancel: Event
 
-    def report(self, stage: str, name: str, done: int = 0, total: int | None = None) -> None:
+    def tell(self, stage: str, name: str, done: int = 0, total: int | None = None) -> None:
         if self.progress:
             self.progress(Progress(stage, name, done, total))
+
+    def report(self, stage: str, name: str, done: int = 0, total: int | None = None) -> None:
+        """Tell, and stop here if the flow is cancelled."""
+        self.tell(stage, name, done, total)
         self.check()
 
     def check(self) -> None:

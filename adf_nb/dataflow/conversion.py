@@ -1,0 +1,104 @@
+"""Converting a column to another type, only where no value changes.
+
+A database's own cast takes too much: it rounds 1.5, reads 0x1F and 24-1-5, and drops a time or an offset. So a value
+is converted by way of its text, which must match a pattern for the type.
+"""
+
+import re
+from dataclasses import dataclass
+
+from adf_nb.dataflow.notation import ISO_DAY, Notation, Notations, trimmed
+from adf_nb.dataflow.sql import matches
+from adf_nb.dataflow.workspace import Column
+
+NUMBER, DATE = "number", "date"
+ANY_NUMBER = "NUMERIC"
+"""PostgreSQL's number of any size, which stays text here."""
+
+_CLOCK = r"\d\d?:\d\d"
+_ZONED = "TIMESTAMP WITH TIME ZONE"
+_FRACTION_DIGITS = {"TIMESTAMP_S": 0, "TIMESTAMP_MS": 3, "TIMESTAMP_NS": 9}
+_FLOAT_NOISE = r"[-+]?\d*\.\d*(?:0{6}|9{6})\d{1,3}"
+"""As in 0.30000000000000004."""
+
+
+@dataclass(frozen=True)
+class Conversion:
+    value: str
+    """SQL for the converted value, in a row where it does not fail."""
+    fails: str | None = None
+    """SQL that is true where it does."""
+
+    @property
+    def value_or_null(self) -> str:
+        return f"CASE WHEN {self.fails} THEN NULL ELSE {self.value} END" if self.fails else self.value
+
+
+def family(kind: str) -> str | None:
+    if re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|NUMERIC|DECIMAL\(.*\)", kind):
+        return NUMBER
+    return DATE if re.fullmatch(r"DATE|TIMESTAMP[\w ]*", kind) else None
+
+
+def convert(column: Column, kind: str, notations: Notations, fraction_digits: int | None = None) -> Conversion:
+    if column.type == kind and fraction_digits is None:
+        return Conversion(column.sql)
+    if kind == "VARCHAR" or (column.type == "BOOLEAN" and family(kind) == NUMBER):
+        return Conversion(f"CAST({column.sql} AS {'INTEGER' if kind == ANY_NUMBER else kind})")
+    value = column.sql
+    if column.type == _ZONED and kind != _ZONED:
+        value = f"timezone('UTC', {value})"
+    value = value if column.is_text else f"CAST({value} AS VARCHAR)"
+    if family(kind) == NUMBER:
+        return _number(value, kind, notations.numbers(column), column.is_text)
+    digits = _FRACTION_DIGITS.get(kind, 6) if fraction_digits is None else fraction_digits
+    seconds = rf"(?::\d\d(?:\.\d{{0,{digits}}}0*)?)?"
+    if family(kind) == DATE:
+        zone = r"(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?" if kind == _ZONED else r"(?:Z| UTC|\+00(?::?00)?)?"
+        time = r"0?0:00(?::00(?:\.0*)?)?" if kind == "DATE" else _CLOCK + seconds
+        notation = notations.dates(column)
+        valid = matches(notation.standard(value), rf"{ISO_DAY}(?:[ T]{time}{zone})?")
+        plain = r"\d{4}-\d\d-\d\d" + r"(?:[ T]\d\d:\d\d:\d\d)?" * (kind != "DATE")
+        return _checked(value, kind, notation, valid, matches(value, plain))
+    cast = f"TRY_CAST({trimmed(value) if kind in ('BOOLEAN', 'TIME', 'UUID') else column.sql} AS {kind})"
+    lost = f"{cast} IS NULL"
+    if kind == "TIME":
+        lost += f" OR NOT {matches(trimmed(value), _CLOCK + seconds)}"
+    elif kind == "BOOLEAN":
+        cast = f"TRY_CAST(regexp_replace({trimmed(value)}, '^([01])\\.0$', '\\1') AS BOOLEAN)"
+        lost = f"{cast} IS NULL"
+    elif re.search(r"[\])]$", kind) and not kind.startswith("ENUM"):  # the numbers inside a list or a struct
+        exact = re.sub(r"\bU?(?:TINY|SMALL|BIG|HUGE)INT\b|\bU?INTEGER\b|\bDECIMAL\(\d+,\d+\)", "DOUBLE", kind)
+        lost += f" OR TRY_CAST({cast} AS {exact}) IS DISTINCT FROM TRY_CAST({column.sql} AS {exact})"
+    return Conversion(cast, f"(({lost}) AND {trimmed(value)} <> '')")
+
+
+def _number(value: str, kind: str, notation: Notation, is_text: bool) -> Conversion:
+    standard = notation.standard(value)
+    if kind in ("FLOAT", "DOUBLE", ANY_NUMBER):
+        word = matches(trimmed(value), r"(?i)[-+]?inf(?:inity)?|nan")
+        written = f"coalesce({standard}, CASE WHEN {word} THEN {trimmed(value)} END)"
+        if kind == ANY_NUMBER:
+            return Conversion(written, f"({written} IS NULL AND {trimmed(value)} <> '')")
+        cast, whole = f"TRY_CAST({standard} AS {kind})", matches(standard, r"[-+]?\d{1,38}")
+        kept = f"TRY_CAST({cast} AS HUGEINT) = TRY_CAST({standard} AS HUGEINT)"
+        valid = f"{word} OR isfinite({cast}) AND (NOT {whole} OR {kept})"
+        notation = Notation(lambda _: written, notation.is_standard)
+        return _checked(value, kind, notation, valid, matches(value, r"-?\d{1,7}(?:\.\d+)?"))
+    scale = int(exact[1]) if (exact := re.search(r",(\d+)\)", kind)) else 0
+    # A spreadsheet shows a long number as 1.23457E+11 and saves that, so in text an exponent has lost digits.
+    inexact = _FLOAT_NOISE + (r"|.*[eE]-.*" if is_text else r"|.*[eE].*")
+    near = f"TRY_CAST({standard} AS DOUBLE)"
+    close = f"abs(TRY_CAST({standard} AS {kind})::DOUBLE - {near}) <= 1e-14 * abs({near})"
+    valid = matches(standard, rf"[-+]?\d*(?:\.\d{{0,{scale}}}0*)?") + f" OR {matches(standard, inexact)} AND {close}"
+    return _checked(value, kind, notation, valid, matches(value, r"-?\d+" + rf"(?:\.\d{{1,{scale}}})?" * (scale > 0)))
+
+
+def _checked(value: str, kind: str, notation: Notation, valid: str, plain: str) -> Conversion:
+    """`plain` is a quick test for the usual values, which a cast reads rightly or not at all."""
+    cast = f"TRY_CAST({notation.standard(value)} AS {kind})"
+    fails = f"{trimmed(value)} <> '' AND (({valid}) AND {cast} IS NOT NULL) IS NOT TRUE"
+    if not notation.is_standard:
+        return Conversion(cast, f"({fails})")
+    quick = f"TRY_CAST({value} AS {kind})"
+    return Conversion(f"coalesce({quick}, {cast})", f"CASE WHEN {plain} THEN {quick} IS NULL ELSE {fails} END")

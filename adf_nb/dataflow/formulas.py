@@ -1,0 +1,192 @@
+"""The SQL expressions of Derive, Where and Split, over columns that may be text.
+
+A CSV file has only text, and the stream keeps it so until a sink. Each use of such a column in an expression reads it
+as a number or a date if that use needs one: `qty * price` does, and `length(zip)` and `zip = '007'` do not.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, islice
+from typing import Any
+
+import duckdb
+
+from adf_nb.dataflow.control import FlowError
+from adf_nb.dataflow.conversion import DATE, NUMBER, convert, family
+from adf_nb.dataflow.inference import Inferred, infer, usual_family
+from adf_nb.dataflow.notation import ISO_DAY, Notations
+from adf_nb.dataflow.sql import brief, find, name
+from adf_nb.dataflow.workspace import Column, Rows
+from adf_nb.wording import suggest
+
+Node = dict[str, Any]
+"""Part of the tree that DuckDB's json_serialize_sql gives."""
+
+_ON_TEXT = ("||", "concat", "concat_ws", "hash", "md5", "OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
+_LOOKS = {NUMBER: r"'-?\d+(\.\d+)?'", DATE: rf"'{ISO_DAY}.*'"}
+_TRIES = 64
+
+
+@dataclass(frozen=True)
+class Formula:
+    sql: str
+    over: str
+    """The relation that it reads: the rows, and the typed copies of their columns."""
+    unreadable: list[tuple[str, Column, str]]
+    """For each typed copy, a test for a value that it cannot hold, the column, and the family that it wanted."""
+    guarded: bool
+    """It also looks at the text of each such column, so it may well have an answer for a bad value."""
+
+
+def _operands(node: Any) -> Iterator[Node]:
+    """The expressions directly inside a node. A subquery has its own columns."""
+    items = (
+        [item for key, item in node.items() if key not in ("subquery", "type_expr")] if isinstance(node, dict) else node
+    )
+    for item in items:
+        if isinstance(item, dict) and "class" in item:
+            yield item
+        elif isinstance(item, dict | list):
+            yield from _operands(item)
+
+
+class Formulas:
+    def __init__(self, notations: Notations, declared: dict[str, str]) -> None:
+        self.notations, self.space = notations, notations.space
+        self.declared = declared
+        """The types of the sink tables' columns, by name."""
+        self.used: set[str] = set()
+        """The columns that some expression has read."""
+        self._inferred: dict[Column, Inferred] = {}
+
+    def compile(self, sql: str, rows: Rows) -> Formula:
+        parsed = json.loads(self.space.value("SELECT json_serialize_sql(?)", [f"SELECT ({sql}\n)"]))
+        if parsed["error"]:
+            raise FlowError(f"'{sql}' is not SQL: {parsed['error_message'].splitlines()[0]}.")
+        statement = parsed["statements"][0]["node"]
+        is_one = len(parsed["statements"]) == len(statement.get("select_list", ())) == 1
+        if not is_one or statement["from_table"]["type"] != "EMPTY":
+            raise FlowError(f"'{sql}' is not one SQL expression.")
+        formula = _Compiler(self, rows, parsed).formula()
+        try:
+            self.space.types(f"SELECT {formula.sql}, * FROM {formula.over}")
+        except duckdb.Error as error:
+            missing = re.search(r'Referenced column "(.*?)" (?:was )?not found', str(error))
+            cause = f"There is no column '{missing[1]}'.{suggest(missing[1], rows.names)}" if missing else brief(error)
+            raise FlowError(f"'{sql}' cannot be worked out. {cause}") from None
+        return formula
+
+    def declared_family(self, column: Column) -> str | None:
+        return family(self.declared[match]) if (match := find(column.name, self.declared)) else None
+
+    def family(self, column: Column) -> str | None:
+        return self.declared_family(column) or usual_family(column, self.notations)
+
+    def inferred(self, column: Column) -> Inferred:
+        if column not in self._inferred:
+            self._inferred[column] = infer(column, self.family(column) or NUMBER, self.notations)
+        return self._inferred[column]
+
+
+class _Compiler:
+    """Decides, for each use of a text column in one expression, whether it reads the text or a typed copy."""
+
+    def __init__(self, formulas: Formulas, rows: Rows, parsed: Node) -> None:
+        self.formulas, self.rows, self.parsed = formulas, rows, parsed
+        self.selected: list[Node] = parsed["statements"][0]["node"]["select_list"]
+        self.columns: dict[int, Column] = {}
+        """By the id of each node that names a text column."""
+        self.copies: dict[str, str] = {}
+
+    def formula(self) -> Formula:
+        root = self.selected[0]
+        uses = self.settle(root, None)
+        typed = dict.fromkeys(self.columns[id(use)] for use in uses if self.is_typed(use))
+        as_text = {self.columns[id(use)] for use in uses if not self.is_typed(use)}
+        unreadable = []
+        for column in typed:
+            kind = self.formulas.inferred(column).type
+            unreadable.append((str(convert(column, kind, self.formulas.notations).fails), column, str(family(kind))))
+        return Formula(self.sql(root), self.over(), unreadable, as_text.issuperset(typed))
+
+    def over(self) -> str:
+        copies = "".join(f", {sql} AS {name(copy)}" for copy, sql in self.copies.items())
+        return f"(SELECT *{copies} FROM {self.rows.relation})"
+
+    def sql(self, node: Node) -> str:
+        self.selected[0] = node
+        written = self.formulas.space.value("SELECT json_deserialize_sql(?)", [json.dumps(self.parsed)])
+        return str(written).removeprefix("SELECT ")
+
+    def is_typed(self, use: Node) -> bool:
+        return str(use["column_names"][0]).endswith(" (typed)")
+
+    def read(self, use: Node, typed: bool) -> None:
+        column = self.columns[id(use)]
+        use["column_names"] = [spelling := column.name + " (typed)" * typed]
+        if typed:
+            conversion = convert(column, self.formulas.inferred(column).type, self.formulas.notations)
+            self.copies[spelling] = conversion.value_or_null
+
+    def settle(self, node: Node, parent: Node | None) -> list[Node]:
+        """Work from the inside out, and give the uses of text columns within the node."""
+        if node["class"] == "COLUMN_REF":
+            return self.settle_use(node, parent)
+        uses = [use for operand in _operands(node) for use in self.settle(operand, node)]
+        if not uses or self.binds(node):
+            return uses
+        changes = (some for size in range(1, len(uses) + 1) for some in combinations(uses, size))
+        for some in islice(changes, _TRIES):
+            for use in some:
+                self.read(use, not self.is_typed(use))
+            if self.binds(node):
+                break
+            for use in some:
+                self.read(use, not self.is_typed(use))
+        return uses
+
+    def binds(self, node: Node) -> bool:
+        return self.formulas.space.binds(f"SELECT {self.sql(node)} FROM {self.over()}")
+
+    def settle_use(self, use: Node, parent: Node | None) -> list[Node]:
+        if len(use["column_names"]) > 1 or not (found := find(use["column_names"][0], self.rows.names)):
+            return []
+        column = self.rows.columns[self.rows.names.index(found)]
+        self.formulas.used.add(found)
+        use["column_names"] = [found]
+        if not column.is_text or not parent:
+            return []
+        self.columns[id(use)] = column
+        if parent["class"] == "CAST":
+            self.read_in_standard_notation(use, column)
+        elif column.untyped and parent.get("function_name", parent["type"]) not in _ON_TEXT:
+            self.read(use, self.wants_type(column, parent))
+        return [use]
+
+    def read_in_standard_notation(self, use: Node, column: Column) -> None:
+        """The user's own cast sees bad values as they are, and 1,5 as 1.5."""
+        if column.untyped and (wanted := self.formulas.family(column)):
+            notations = self.formulas.notations
+            notation = notations.numbers(column) if wanted == NUMBER else notations.dates(column)
+            use["column_names"] = [copy := f"{column.name} (standard)"]
+            self.copies[copy] = f"coalesce({notation.standard(column.sql)}, {column.sql})"
+
+    def wants_type(self, column: Column, parent: Node) -> bool:
+        """Where text would be valid SQL too, which of the two is meant."""
+        if not (wanted := self.formulas.family(column)):
+            return False
+        operation = str(parent.get("function_name", parent["type"]))
+        if parent["class"] == "FUNCTION" and operation not in ("greatest", "least", "min", "max", "nullif"):
+            if self.binds(parent):
+                return False
+            return bool(self.formulas.declared_family(column)) or self.formulas.inferred(column).clean
+        ordering = bool(re.search("LESS|GREATER|BETWEEN|greatest|least|min|max", operation))
+        declared = bool(self.formulas.declared_family(column))
+        constants = [self.sql(each) for each in _operands(parent) if each["class"] == "CONSTANT"]
+        if texts := [each for each in constants if each.startswith("'")]:
+            return all(re.fullmatch(_LOOKS[wanted], each) for each in texts) and (
+                ordering or declared or wanted == DATE
+            )
+        return ordering or declared or bool(constants) or self.formulas.inferred(column).clean

@@ -1,0 +1,133 @@
+"""Writing a stream to a table by ADF's rules for error rows, whichever database it is."""
+
+from dataclasses import dataclass
+
+from adf_nb.dataflow.control import FlowError, Outage
+from adf_nb.dataflow.databases import Databases
+from adf_nb.dataflow.rejects import RejectsFile
+from adf_nb.dataflow.screening import Loader
+from adf_nb.dataflow.sql import ROW
+from adf_nb.dataflow.workspace import Rows, Workspace
+from adf_nb.model.data_flow import Sink, Table
+from adf_nb.wording import counted
+
+
+class Struck(FlowError):
+    """The outage that was asked for."""
+
+
+@dataclass
+class Delivery:
+    """A stream on its way to a sink, and how far it got."""
+
+    sink: Sink
+    name: str
+    rows: Rows
+    rejects: str
+    """A table. It may start with rows that never reached the stream."""
+    outage: Outage | None = None
+    written: int = 0
+    settled: int = 0
+    """What became of the source rows up to this one is committed."""
+    stopped_at: int = 0
+    """The bad row at which it stopped."""
+    dropped: int = 0
+    """The rows that a trigger took without an error."""
+    seconds: float = 0
+    rejects_file: RejectsFile | None = None
+
+    @property
+    def final_rejects(self) -> str:
+        return f"(SELECT * FROM {self.rejects} WHERE {ROW} <= {self.settled} OR {ROW} = {self.stopped_at})"
+
+    def stop_at_first_reject(self, space: Workspace, last: int) -> None:
+        query = f"SELECT {ROW}, code, message FROM {self.rejects} WHERE {ROW} <= {last} ORDER BY {ROW} LIMIT 1"
+        for self.stopped_at, code, message in space.run(query):
+            raise FlowError(f"Sink '{self.name}' stopped at source row {self.stopped_at} (error {code}). {message}")
+
+    def strike(self) -> None:
+        if self.outage:
+            raise Struck(self.outage.message, self.outage.code)
+
+
+@dataclass(frozen=True)
+class _Batch:
+    first: int
+    last: int
+    size: int
+    struck: bool = False
+
+
+class Load:
+    def __init__(self, delivery: Delivery, table: Table, space: Workspace, databases: Databases, last: int) -> None:
+        """Plan the batches, before screening adds to the rejects."""
+        self.delivery, self.table, self.space, self.databases, self.last = delivery, table, space, databases, last
+        self.total = delivery.rows.count + space.value(f"SELECT count(*) FROM {delivery.rejects}")
+        self.batches = self._plan()
+
+    def _plan(self) -> list[_Batch]:
+        outage, total = self.delivery.outage, self.total
+        size = self.table.batch_size if self.table.commit == "batch" else total + 1
+        reach = min(outage.after_rows, total) if outage else total
+        ends = [*range(size, min(reach + 1, total), size), reach]
+        numbers = {0: 0, total: self.last}
+        if total == self.last:
+            numbers |= {end: end for end in ends}
+        elif ends != [total]:
+            arrivals = (
+                f"SELECT {ROW} FROM {self.delivery.rows.relation} UNION ALL SELECT {ROW} FROM {self.delivery.rejects}"
+            )
+            places = f"SELECT row_number() OVER (ORDER BY {ROW}) AS place, {ROW} FROM ({arrivals})"
+            numbers = dict(self.space.run(f"FROM ({places}) WHERE place % {size} = 0 OR place = {reach}")) | numbers
+        return [
+            _Batch(numbers[start] + 1 if start else 1, numbers[end], end - start, bool(outage) and index == len(ends))
+            for index, (start, end) in enumerate(zip([0, *ends], ends, strict=False), 1)
+        ]
+
+    def run(self, loader: Loader) -> None:
+        delivery, done, rejected = self.delivery, 0, 0
+        for batch in self.batches:
+
+            def report(start: int = done, size: int = batch.size) -> None:
+                self.space.control.report("writing", delivery.name, start + int(size * loader.share_done()), self.total)
+
+            self.space.control.report("writing", delivery.name, done, self.total)
+            self.databases.tick = report
+            try:
+                rejected += self._write(loader, batch)
+            except BaseException:
+                loader.rollback()
+                if delivery.rejects_file:
+                    delivery.rejects_file.undo()
+                raise
+            finally:
+                self.databases.tick = None
+            done += batch.size
+        self.space.control.tell("writing", delivery.name, self.total, self.total)
+        if rejected and not self.table.report_success:
+            path = delivery.rejects_file and delivery.rejects_file.path
+            raise FlowError(
+                f"Sink '{delivery.name}' rejected {counted(rejected, 'row')}{f', now in {path},' if path else ''} and "
+                f"wrote {delivery.written:,}. report_success=True would let the activity succeed.",
+                "DF-MSSQL-ErrorRowsFound",
+            )
+
+    def _write(self, loader: Loader, batch: _Batch) -> int:
+        """Gives the number of rejects."""
+        delivery, stops = self.delivery, self.table.on_error == "stop"
+        within = f"FROM {delivery.rejects} WHERE {ROW} BETWEEN {batch.first} AND {batch.last}"
+        bad = self.space.value(f"SELECT min({ROW}) {within}") if stops else None
+        written = loader.write(batch.first, bad - 1 if bad else batch.last, doomed=bool(bad))
+        if stops:
+            delivery.stop_at_first_reject(self.space, batch.last)
+        if batch.struck:
+            delivery.strike()
+        if (rejected := int(self.space.value(f"SELECT count(*) {within}"))) and delivery.rejects_file:
+            delivery.rejects_file.append(delivery.rejects, batch.first, batch.last)
+        loader.commit()
+        if delivery.rejects_file:
+            delivery.rejects_file.keep()
+        delivery.written += written
+        delivery.dropped += batch.size - written - rejected
+        delivery.settled = batch.last
+        return rejected

@@ -1,0 +1,181 @@
+"""How a column of text writes its numbers or its dates. A column has one notation, which its own values show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from adf_nb.dataflow.control import FlowError
+from adf_nb.dataflow.sql import ROW, matches, text
+from adf_nb.dataflow.workspace import Column, Rows, Workspace
+
+SAMPLE = 10_000
+ISO_DAY = r"\d{4}-\d\d?-\d\d?"
+
+_BLANKS = text(" \t\r\n\u00a0")
+_SPACERS = " '\u00a0\u202f\u2019"
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_PLAIN_DAYS = (
+    *("%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"),
+    *(
+        form.replace("%b", month)
+        for form in ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y")
+        for month in ("%b", "%B")
+    ),
+)
+_EITHER_DAY = r"\s*(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)(?: .*)?"
+_EITHER_NUMBER = r"\s*[-+]?[1-9]\d{0,2}%s\d{3}\s*"
+
+
+def _number(decimal: str) -> str:
+    groups = "|".join(rf"(?:[{mark}]\d{{3}})+" for mark in ({".": ",", ",": "."}[decimal], _SPACERS))
+    return rf"\s*[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:{groups}))(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?\s*"
+
+
+def trimmed(value: str) -> str:
+    return f"trim({value}, {_BLANKS})"
+
+
+def looks_like_number(value: str) -> str:
+    return matches(value, f"{_number('.')}|{_number(',')}")
+
+
+def looks_like_date(value: str) -> str:
+    return matches(value, rf"{_EITHER_DAY}|\s*\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:[ T].*)?|.*\b[A-Z][a-z]{{2,8}}\b.*\d{{4}}")
+
+
+@dataclass(frozen=True)
+class Notation:
+    standard: Callable[[str], str]
+    """From SQL for a text, to SQL for the same value as SQL writes it; NULL if it is not in this notation."""
+    is_standard: bool
+    """Whether a plain cast, if it takes a value of this notation at all, reads it rightly."""
+
+
+def _numbers(decimal: str) -> Notation:
+    def standard(value: str) -> str:
+        marks = ".," if decimal == "." else ",."
+        plain = f"translate({trimmed(value)}, {text(marks + _SPACERS)}, '.')"
+        return f"CASE WHEN {matches(value, _number(decimal))} THEN {plain} END"
+
+    return Notation(standard, decimal == ".")
+
+
+def _dates(formats: list[str], stated: bool = False) -> Notation:
+    def standard(value: str) -> str:
+        iso = f"CASE WHEN {matches(trimmed(value), ISO_DAY + '(?:[ T].*)?')} THEN {trimmed(value)} END"
+        if not formats:
+            return iso
+        parsed = f"CAST(try_strptime({trimmed(value)}, [{', '.join(map(text, formats))}]) AS VARCHAR)"
+        if stated:
+            return f"coalesce({parsed}, {'NULL' if formats[0].startswith('%Y') else iso})"
+        return f"coalesce({iso}, CASE WHEN {parsed} >= '1' THEN {parsed} END)"  # %Y would read 24 as the year 24
+
+    return Notation(standard, not formats)
+
+
+POINT, ISO = _numbers("."), _dates([])
+
+
+@dataclass
+class Notations:
+    space: Workspace
+    source: Rows
+    decimal: str | None = None
+    date_format: str | None = None
+    semicolons: bool = False
+    """The source is CSV as Excel saves it where the comma is the decimal mark."""
+    _found: dict[tuple[str, Column], Notation] = field(default_factory=dict)
+
+    def numbers(self, column: Column) -> Notation:
+        return self._remembered(column, self._find_numbers) if column.is_text else POINT
+
+    def dates(self, column: Column) -> Notation:
+        return self._remembered(column, self._find_dates) if column.is_text else ISO
+
+    def _remembered(self, column: Column, find: Callable[[Column], Notation]) -> Notation:
+        if (key := (find.__name__, column)) not in self._found:
+            self._found[key] = find(column)
+        return self._found[key]
+
+    def _count(self, column: Column, tests: list[str], among: str = "true") -> list[int]:
+        """How many of the column's values, which the tests call `v`, pass each test."""
+        counts = ", ".join(f"count(*) FILTER ({test})" for test in tests)
+        values = f"SELECT {ROW}, {column.sql} AS v FROM {column.origin}"
+        return list(self.space.run(f"SELECT {counts} FROM ({values}) WHERE {among}")[0])
+
+    def _elsewhere(self, column: Column, tests: list[str]) -> int | None:
+        """Which of two tests the source's other columns pass, if they pass only one."""
+        others = (each for each in self.source.columns if each.is_text and each != column)
+        counts = [self._count(each, tests, f"{ROW} <= {SAMPLE}") for each in others]
+        passed = [index for index in (0, 1) if any(each[index] for each in counts)]
+        return passed[0] if len(passed) == 1 else None
+
+    def _ambiguous(self, column: Column, test: str, problem: str) -> FlowError:
+        values = f"SELECT {ROW}, {column.sql} AS v FROM {column.origin}"
+        row, value = self.space.run(f"SELECT * FROM ({values}) WHERE {test} LIMIT 1")[0]
+        return FlowError(f"Column '{column.name}' is ambiguous: '{value}' in row {row:,} {problem}")
+
+    def _find_numbers(self, column: Column) -> Notation:
+        if self.decimal:
+            return _numbers(self.decimal)
+        point, comma = (matches("v", _number(mark)) for mark in ".,")
+        tests = [f"{point} AND NOT {comma}", f"{comma} AND NOT {point}"]
+        either = [matches("v", _EITHER_NUMBER % mark) for mark in (r"\.", ",")]
+        marked = "(contains(v, ',') OR contains(v, '.'))"
+        for among in (f"{ROW} <= {SAMPLE} AND {marked}", marked):
+            points, commas, either_point, either_comma = self._count(column, [*tests, *either], among)
+            points += 0 if self.semicolons else either_point
+            if points != commas:
+                return _numbers("." if points > commas else ",")
+        if not (points or either_point or either_comma):
+            return POINT
+        if (index := self._elsewhere(column, tests)) is not None:
+            return _numbers(".,"[index])
+        if either_comma or (either_point and self.semicolons):
+            raise self._ambiguous(
+                column,
+                " OR ".join(either),
+                'could have decimals or thousands. Say which mark is the decimal one: File(..., decimal=",") or ".".',
+            )
+        return _numbers("," if self.semicolons else ".")
+
+    def _find_dates(self, column: Column) -> Notation:
+        if self.date_format:
+            times = ("",) if "%M" in self.date_format else _TIMES
+            return _dates([self.date_format + time for time in times], stated=True)
+        iso = matches("v", rf"\s*{ISO_DAY}(?:[ T].*)?")
+        plain = {day: f"{_dates([day + time for time in _TIMES]).standard('v')} IS NOT NULL" for day in _PLAIN_DAYS}
+        (start,) = self.space.run(f"SELECT {ROW} FROM {column.origin} WHERE {column.sql} <> '' LIMIT 1") or [(0,)]
+        sample = f"{ROW} BETWEEN {start[0]} AND {start[0] + SAMPLE}"
+        isos, eithers, filled = self._count(column, [iso, matches("v", _EITHER_DAY), "v <> ''"], sample)
+        if isos * 2 > filled or not filled:
+            return ISO
+        counts = self._count(column, list(plain.values()), f"{sample} AND NOT {iso}")
+        days = [day for day, found in zip(plain, counts, strict=True) if found]
+        if eithers and eithers >= max(isos, *counts):
+            days += self._day_and_month(column)
+        return _dates([day + time for day in days for time in _TIMES])
+
+    def _day_and_month(self, column: Column) -> list[str]:
+        first, mark, second, year = (f"regexp_extract(v, '^{_EITHER_DAY}$', {group})" for group in (1, 2, 3, 4))
+        one, other = f"try_cast({first} AS INTEGER)", f"try_cast({second} AS INTEGER)"
+        tests = [f"{a} BETWEEN 13 AND 31 AND {b} <= 12 AND length({year}) = 4" for a, b in ((one, other), (other, one))]
+        either, short = f"{one} <= 12 AND {other} <= 12 AND {one} <> {other}", f"length({year}) = 2"
+        day_first, month_first, eithers, shorts, dotted, total = self._count(
+            column, [*tests, either, short, f"{mark} = '.'", "true"], matches("v", _EITHER_DAY)
+        )
+        if shorts * 2 > total:
+            raise self._ambiguous(
+                column, short, 'has no century. Say how to read it: File(..., date_format="%d/%m/%y").'
+            )
+        index: int | None = None
+        if max(day_first, month_first) > 4 * min(day_first, month_first) or not eithers:
+            index = int(month_first > day_first)
+        elif not day_first:
+            index = 0 if dotted == total else self._elsewhere(column, tests)  # nobody writes month.day.year
+        if index is None:
+            raise self._ambiguous(
+                column,
+                either,
+                'could start with the day or the month. Say which: File(..., date_format="%d/%m/%Y") or "%m/%d/%Y".',
+            )
+        return [mark.join([*(("%d", "%m"), ("%m", "%d"))[index], "%Y"]) for mark in "/.-"]

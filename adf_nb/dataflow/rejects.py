@@ -1,0 +1,148 @@
+"""Rejected rows: their causes, their summary, and the file that keeps them.
+
+A relation of rejects has the columns `ROW`, `code`, `cause` and `message`.
+"""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from adf_nb.dataflow.control import FlowError
+from adf_nb.dataflow.sql import ROW, brief, matches, name, text
+from adf_nb.dataflow.workspace import Rows, Workspace
+
+EXTRA_COLUMNS = ("source_row", "sql_operation", "error_code", "error_message")
+NO_REJECTS = f"SELECT 0::BIGINT AS {ROW}, 0 AS code, '' AS cause, '' AS message WHERE false"
+SAMPLES = 5
+
+_FORMULA = r"(?s)'*(?:\s*[-=+@]|[\t\r]).*"
+_PLAIN_NUMBER = r"[-+]?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?"
+
+
+@dataclass(frozen=True)
+class Cause:
+    name: str
+    code: int
+    """SQL Server's number for it, as ADF would report."""
+
+    def row(self, message: str) -> str:
+        """What to select for a reject with this cause."""
+        return f"{ROW}, {self.code} AS code, {text(self.name)} AS cause, {message} AS message"
+
+
+TRUNCATION, NULL, CONVERSION = Cause("truncation", 2628), Cause("null", 515), Cause("conversion", 245)
+CHECK, FOREIGN_KEY = Cause("check", 547), Cause("foreign key", 547)
+KEY, UNIQUE_INDEX = Cause("key", 2627), Cause("key", 2601)
+MALFORMED, OTHER = Cause("malformed row", 4832), Cause("other", 50000)
+
+
+def escaped(value: str) -> str:
+    """Text that no spreadsheet takes for a formula. One that only looks escaped is too, so that it can be undone."""
+    risky = f"({value} < '0' OR {value} >= '=' AND {value} < 'A') AND {matches(value, _FORMULA)}"
+    return f"CASE WHEN {risky} AND NOT {matches(value, _PLAIN_NUMBER)} THEN '''' || {value} ELSE {value} END"
+
+
+def unescaped(value: str) -> str:
+    return f"CASE WHEN starts_with({value}, '''') AND {matches(value, _FORMULA)} THEN {value}[2:] ELSE {value} END"
+
+
+def unescaped_title(title: str) -> str:
+    return title[1:] if title.startswith("'") and re.fullmatch(_FORMULA, title) else title
+
+
+def summary(space: Workspace, source: Rows, rejects: str) -> list[dict[str, Any]]:
+    """The rejects by cause, the most frequent first, each with its first rows."""
+    groups = space.run(
+        f"SELECT code, cause, count(*), min({ROW}, {SAMPLES}), arg_min(message, {ROW}, {SAMPLES}) "
+        f"FROM {rejects} GROUP BY ALL ORDER BY 3 DESC, 4"
+    )
+    if not groups:
+        return []
+    selected = ", ".join(f"left(CAST({column.sql} AS VARCHAR), 500)" for column in source.columns)
+    numbers = [number for group in groups for number in group[3]]
+    wanted = f"{ROW} <= {max(numbers)} AND {ROW} IN ({', '.join(map(str, numbers))})"
+    found = space.run(f"SELECT {ROW}, {selected} FROM {source.relation} WHERE {wanted}")
+    values = {number: dict(zip(source.names, row, strict=True)) for number, *row in found}
+    return [
+        {
+            "code": code,
+            "cause": cause,
+            "count": total,
+            "samples": [
+                {"source_row": number, "message": message, "values": values[number]}
+                for number, message in zip(first, messages, strict=True)
+            ],
+        }
+        for code, cause, total, first, messages in groups
+    ]
+
+
+class RejectsFile:
+    """It is made when the first row is rejected, under a name that no file has yet."""
+
+    def __init__(self, wanted: str, space: Workspace, source: Rows) -> None:
+        self.wanted, self.space, self.source = Path(wanted).expanduser(), space, source
+        self.path: Path | None = None
+        self._kept = 0
+        """The bytes that belong to committed batches."""
+
+    def append(self, rejects: str, first: int, last: int) -> None:
+        """Put the rejects of these source rows on disk, before their batch is committed."""
+        try:
+            part = self.space.file(".csv")
+            self.space.run(f"COPY ({self._query(rejects, first, last)}) TO {text(part)} (HEADER false)")
+            self.path = self.path or self._claim()
+            with part.open("rb") as rows, self.path.open("ab") as out:
+                out.write(b"" if out.tell() else self._header().encode())
+                shutil.copyfileobj(rows, out)
+                out.flush()
+                os.fsync(out.fileno())
+            part.unlink()
+        except (OSError, duckdb.IOException) as error:
+            raise FlowError(
+                f"The rejected rows cannot be written to {self.wanted}: {brief(error)}", "DF-MSSQL-ExportErrorRowFailed"
+            ) from None
+
+    def keep(self) -> None:
+        self._kept = self.path.stat().st_size if self.path else 0
+
+    def undo(self) -> None:
+        """Take back what belongs to a batch that was not committed."""
+        if self.path and self._kept:
+            os.truncate(self.path, self._kept)
+        elif self.path:
+            self.path.unlink(missing_ok=True)
+            self.path = None
+
+    def _claim(self) -> Path:
+        self.wanted.parent.mkdir(parents=True, exist_ok=True)
+        if self.wanted.is_dir():
+            raise IsADirectoryError("it is a folder.")
+        path, numbers = self.wanted, count(2)
+        while True:
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                path = self.wanted.with_stem(f"{self.wanted.stem}-{next(numbers)}")
+            else:
+                return path
+
+    def _header(self) -> str:
+        titles = [each + "_" * (each.lower() in EXTRA_COLUMNS) for each in self.source.names]
+        safe = self.space.value(f"SELECT list_transform(?, lambda title: {escaped('title')})", [titles])
+        quoted = (name(title) if set(title) & set(',;"\r\n') else title for title in (*safe, *EXTRA_COLUMNS))
+        return ",".join(quoted) + "\n"
+
+    def _query(self, rejects: str, first: int, last: int) -> str:
+        values = ", ".join(escaped(f"CAST(source.{column.sql} AS VARCHAR)") for column in self.source.columns)
+        return (
+            f"SELECT {values}, {ROW}, 'INSERT', rejects.code, {escaped('rejects.message')} "
+            f"FROM {self.source.relation} AS source JOIN {rejects} AS rejects USING ({ROW}) "
+            f"WHERE {ROW} BETWEEN {first} AND {last} ORDER BY {ROW}"
+        )
