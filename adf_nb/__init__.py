@@ -9,6 +9,7 @@ from adf_nb.errors import (
     DefinitionError,
     ExportError,
     ExpressionError,
+    GoalError,
     LimitError,
     LoadError,
     NotFoundError,
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from adf_nb.api.evaluate import evaluate
     from adf_nb.api.factory import Factory, load, parse
     from adf_nb.api.finding import Finding
+    from adf_nb.api.goal import Goal
+    from adf_nb.api.outcomes import Outcomes
     from adf_nb.api.pipeline import Pipeline
     from adf_nb.api.run import Run
     from adf_nb.engine.player import Player
@@ -38,9 +41,12 @@ __all__ = [
     "Factory",
     "Fault",
     "Finding",
+    "Goal",
+    "GoalError",
     "LimitError",
     "LoadError",
     "NotFoundError",
+    "Outcomes",
     "Pipeline",
     "Player",
     "Run",
@@ -61,6 +67,8 @@ _HOMES = {
     "api.evaluate": ("evaluate",),
     "api.factory": ("Factory", "load", "parse"),
     "api.finding": ("Finding",),
+    "api.goal": ("Goal",),
+    "api.outcomes": ("Outcomes",),
     "api.pipeline": ("Pipeline",),
     "api.run": ("Run",),
     "engine.player": ("Player",),

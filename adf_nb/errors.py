@@ -53,6 +53,10 @@ class ScenarioError(AdfError):
     """A scenario has a bad value, or names something that the pipeline does not have."""
 
 
+class GoalError(AdfError):
+    """The words of a goal are not understood."""
+
+
 class LoadError(AdfError):
     """A source holds nothing that can be read as a pipeline."""
 

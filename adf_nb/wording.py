@@ -1,6 +1,7 @@
 """Small pieces of English that messages share."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from difflib import get_close_matches
 
 
@@ -19,13 +20,18 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f" The choices are: {listing(choices, limit=12)}." if choices else ""
 
 
-def listing(words: Sequence[str], limit: int = 5) -> str:
+def listing(words: Sequence[str], limit: int = 5, joiner: str = "and") -> str:
     """`A`, `A and B`, `A, B and C`; past the limit, `A, B and 7 more`."""
     if len(words) > limit:
         words = [*words[: limit - 1], f"{len(words) - limit + 1:,} more"]
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 item`, `2 items`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def large_number(number: int) -> str:
+    """In full below a thousand million, and then as two digits times a power of ten."""
+    return f"{number:,}" if number < 10**9 else f"{Decimal(number):.1e}".replace("e+", " × 10^")

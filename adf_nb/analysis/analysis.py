@@ -13,8 +13,9 @@ from adf_nb.errors import DefinitionError, LimitError, ScenarioError
 from adf_nb.model.definition import Definition, Scope, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
+from adf_nb.wording import counted
 
-_TAKEN = frozenset(
+TAKEN = frozenset(
     "fail parameters global_parameters library_variables outputs durations branches iterations seed start_time".split()
 )
 _LASTING = frozenset({"hang", "code", "message", "output", "after_rows"})
@@ -46,7 +47,7 @@ def analyse_together(
 
 
 def _check(scenario: Scenario) -> None:
-    for keyword in sorted(scenario.chosen().keys() - _TAKEN):
+    for keyword in sorted(scenario.chosen().keys() - TAKEN):
         raise ScenarioError(f"{keyword}= describes one run, so the analysis of all runs cannot take it.")
     for name, fault in scenario.fail.items():
         for keyword in sorted(fault.chosen().keys() - _LASTING):
@@ -134,6 +135,15 @@ class Analysis:
     def doubtful(self) -> Cases:
         """Where anything may be wrong or is not covered. Nothing may be called impossible unless this is empty."""
         return ~self.space.covered | self.space.any_of(self.doubts.values())
+
+    @cached_property
+    def inexact(self) -> list[str]:
+        """The doubts, and the node limit if it was met, in words."""
+        places = [f"{self.program.name_of(doubt.step)} {doubt.reason}." for doubt in self.doubts]
+        if most := self.space.most_failures:
+            limit = f"The diagrams passed the limit of {NODE_LIMIT:,} nodes"
+            places.insert(0, f"{limit}, so only scenarios with at most {counted(most, 'failure')} are covered.")
+        return places
 
     @cached_property
     def decisions(self) -> list[Decision]:

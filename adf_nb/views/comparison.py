@@ -26,6 +26,16 @@ class Comparison(BenchWidget):
         self.table = OutcomeTable(programs, scenario)
         super().__init__(self._benches, "comparison")
 
+    @property
+    def equivalent(self) -> bool | None:
+        """Whether two pipelines end alike and do the same outside work in every scenario. None if that is not known."""
+        return self.table.equivalence.holds if self.table.equivalence else None
+
+    @property
+    def difference(self) -> tuple[Scenario, Scenario] | None:
+        """The smallest scenario in which two pipelines differ, as each of them takes it."""
+        return self.table.equivalence.scenarios if self.table.equivalence else None
+
     def __repr__(self) -> str:
         verdicts = [f"{bench.program.root.name}: {bench.verdict}" for bench in self._benches]
         return "\n".join([*verdicts, "", repr(self.table)])
@@ -39,18 +49,21 @@ class Comparison(BenchWidget):
         return still_bundle(self._benches, repr(self), self.table, self._tag)
 
     def _extra_state(self) -> dict[str, Any]:
-        failing = set(self.scenario.fail)
+        table, shown = self.table, tuple(bench.scenario for bench in self._benches)
         rows = [
-            {"label": row.label, "verdicts": row.verdicts, "remarks": row.remarks, "current": set(row.fail) == failing}
-            for row in self.table.rows
+            {"label": row.label, "verdicts": row.verdicts, "remarks": row.remarks, "current": row.scenarios == shown}
+            for row in table.rows
         ]
-        return {"table": {"columns": self.table.columns, "rows": rows, "footnote": self.table.footnote}}
+        return {"table": {"columns": table.columns, "rows": rows, "footnote": table.footnote, "proof": table.proof}}
 
     def _do_toggle(self, bench: Bench, step: Step) -> None:
         self._run(self.scenario.toggled(bench.program, step))
 
     def _do_row(self, bench: Bench, index: int) -> None:
-        self._run(self.scenario.replace(fail=self.table.rows[index].fail))
+        row = self.table.rows[index]
+        for each, scenario in zip(self._benches, row.scenarios, strict=True):
+            each.run(scenario)
+        self.scenario = self._initial.replace(fail=row.fail)
 
     def _do_reset(self, bench: Bench) -> None:
         self._run(self._initial)

@@ -1,0 +1,218 @@
+"""Every way that a pipeline can end."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from adf_nb.analysis.analysis import Analysis, analyse
+from adf_nb.analysis.diagrams import Cases
+from adf_nb.analysis.lookup import verdict_of
+from adf_nb.analysis.summary import minimal, summarise
+from adf_nb.api.pipeline import scenario_from
+from adf_nb.engine.script import Script
+from adf_nb.engine.simulation import Simulation
+from adf_nb.errors import LimitError, ScenarioError
+from adf_nb.model.definition import Definition
+from adf_nb.model.program import Program
+from adf_nb.model.scenario import Scenario
+from adf_nb.model.status import FAILED, SUCCEEDED, Status
+from adf_nb.wording import large_number, suggest
+
+_ROWS = 6
+"""For each way of ending."""
+
+
+def analysis_of(definition: Definition, scenario: Scenario, can_fail: Iterable[str] | str | None) -> Analysis:
+    program = Program(definition)
+    names = [can_fail] if isinstance(can_fail, str) else can_fail
+    return analyse(program, scenario, None if names is None else [program.find(str(name)) for name in names])
+
+
+@dataclass(frozen=True)
+class Row:
+    """Some scenarios that end alike. `scenario` is the smallest of them."""
+
+    words: str
+    status: Status
+    hides_failure: bool
+    scenario: Scenario
+
+    def __str__(self) -> str:
+        return f"{self.words}: {self.status}{', and hides a failure' * self.hides_failure}"
+
+
+@dataclass(frozen=True, repr=False)
+class Condition:
+    """When something happens. `always` and `never` are true only if they are proved."""
+
+    count: int
+    always: bool
+    never: bool
+    ways: list[str]
+    """In words, those with the fewest failures first."""
+    scenarios: list[Scenario]
+    """The smallest for each of those."""
+    _text: str
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+@contextmanager
+def _within_limits() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise LimitError("The answer is past adf-nb's limit of nodes. Narrow it with can_fail=.") from None
+
+
+class Outcomes:
+    """Made by `Pipeline.outcomes`. A scenario is a set of failing activities and a branch for each open decision.
+
+    An `ending` is "Succeeded", "Failed", or "Hidden" for a run that succeeds although an activity fails.
+    """
+
+    def __init__(self, analysis: Analysis, spelling: Callable[[], str]) -> None:
+        self._analysis, self._program, self._spelling = analysis, analysis.program, spelling
+
+    @property
+    def can_fail(self) -> list[str]:
+        return list(map(self._program.name_of, self._analysis.can_fail))
+
+    @property
+    def decisions(self) -> dict[str, list[bool | str | None]]:
+        """The options of each open decision, under the name of the first If or Switch that makes it."""
+        return {self._program.name_of(each.steps[0]): list(each.options) for each in self._analysis.decisions}
+
+    @property
+    def inexact(self) -> list[str]:
+        """A sentence for each place where the answers are approximations."""
+        return list(self._analysis.inexact)
+
+    @property
+    def total(self) -> int:
+        """The number of scenarios."""
+        return self._analysis.count(self._analysis.space.always)
+
+    def _cases(self, ending: str) -> Cases:
+        analysis, word = self._analysis, str(ending).title()
+        if word == "Hidden":
+            return analysis.hides
+        endings = {"Succeeded": analysis.succeeds, "Failed": analysis.fails, "Cancelled": analysis.space.never}
+        if word not in endings:
+            raise ScenarioError(f"A run cannot end {ending!r}.{suggest(word, ['Succeeded', 'Failed', 'Hidden'])}")
+        return endings[word]
+
+    @_within_limits()
+    def count(self, ending: str | None = None) -> int:
+        """How many scenarios end so."""
+        return self.total if ending is None else self._analysis.count(self._cases(ending))
+
+    def status(self, scenario: Scenario | None = None, **keywords: Any) -> Status:
+        """What `run` would say. It is read off the diagrams, unless only the engine can tell."""
+        asked, base = scenario_from(scenario, keywords).chosen(), self._analysis.base
+        added = {key: getattr(base, key) | value for key, value in asked.items() if isinstance(value, dict)}
+        scenario = base.replace(**asked | added)
+        if status := verdict_of(self._analysis, Script(self._program, scenario)):
+            return status
+        simulation = Simulation(self._program, scenario)
+        simulation.run()
+        return simulation.status
+
+    @_within_limits()
+    def smallest(self, ending: str = "Failed", limit: int = 100) -> list[Scenario]:
+        """The scenarios that end so and have no failure to spare. A green one needs at least one that is reached."""
+        analysis, cases = self._analysis, self._cases(ending)
+        if cases is analysis.succeeds:
+            struck = (analysis.space.breaks(step) & analysis.fate(step).failed for step in analysis.can_fail)
+            cases &= analysis.space.any_of(struck)
+        return list(islice(minimal(analysis, cases), limit))
+
+    @_within_limits()
+    def probability(self, rates: Mapping[str, float] | float, ending: str = "Failed") -> float:
+        """`rates` has each activity's chance of failing in one attempt, and under `"*"` that of all the others.
+
+        An activity fails when all the attempts that its policy allows do. Open branches are equally likely.
+        """
+        analysis, rates = self._analysis, rates if isinstance(rates, Mapping) else {"*": rates}
+        for name, rate in rates.items():
+            if isinstance(rate, bool | str) or not hasattr(rate, "__float__") or not 0 <= rate <= 1:
+                raise ScenarioError(f"The rate of '{name}' must be a number from 0 to 1, not {rate!r}.")
+            if name != "*" and self._program.find(name) not in analysis.space.failure_of:
+                raise ScenarioError(f"'{name}' is not among the activities that can fail. Name it in can_fail=.")
+        chances = dict.fromkeys(analysis.can_fail, rates.get("*", 0.0))
+        chances |= {self._program.find(name): rate for name, rate in rates.items() if name != "*"}
+        lasting = {step: float(rate) ** analysis.attempts.get(step, 1) for step, rate in chances.items()}
+        return analysis.space.chance(self._cases(ending), lasting)
+
+    @_within_limits()
+    def when(self, activity: str, status: str | None = None) -> Condition:
+        """When an activity runs or, given a status, ends so at least once."""
+        analysis, fate = self._analysis, self._analysis.fate(self._program.find(activity))
+        events = {
+            None: ("runs", fate.succeeded | fate.failed),
+            "succeeded": ("succeeds", fate.succeeded),
+            "failed": ("fails", fate.failed),
+            "skipped": ("is skipped", fate.skipped),
+            "timedout": ("times out", fate.timed_out),
+        }
+        if (event := events.get(status and str(status).lower())) is None:
+            raise ScenarioError(f"status is one of Succeeded, Failed, Skipped and TimedOut, not {status!r}.")
+        (verb, cases), exact = event, not analysis.inexact
+        rows, left = summarise(analysis, cases, 2 * _ROWS)
+        always, never = exact and cases.valid(), exact and not rows
+        if always or never:
+            lines = [f"{activity} {'always' if always else 'never'} {verb}."]
+        else:
+            lines = [f"{activity} {verb} when:" if rows else f"No scenario was found in which {activity} {verb}."]
+            lines += [*(f"  {words}" for words, _ in rows), *["  and in other ways"] * left.satisfiable()]
+        text = "\n".join([*lines, *analysis.inexact])
+        return Condition(analysis.count(cases), always, never, [w for w, _ in rows], [s for _, s in rows], text)
+
+    @cached_property
+    @_within_limits()
+    def _table(self) -> tuple[list[Row], int]:
+        analysis, rows, left_out = self._analysis, list[Row](), 0
+        clean = analysis.succeeds & ~analysis.hides
+        for cases, status, hides in (
+            (clean, SUCCEEDED, False),
+            (analysis.hides, SUCCEEDED, True),
+            (analysis.fails, FAILED, False),
+        ):
+            found, left = summarise(analysis, cases, _ROWS)
+            rows += (Row(words, status, hides, scenario) for words, scenario in found)
+            left_out += left.satisfiable()
+        return rows, left_out
+
+    @property
+    def rows(self) -> list[Row]:
+        """The table that it displays as. Rows may overlap."""
+        return list(self._table[0])
+
+    def _headline(self) -> str:
+        failed, succeeded, hidden = (large_number(self.count(each)) for each in ("Failed", "Succeeded", "Hidden"))
+        total = f"{large_number(self.total)} scenario{'s' * (self.total != 1)}"
+        return f"{total}: {failed} Failed and {succeeded} Succeeded" + f", {hidden} of those with a hidden failure" * (
+            hidden != "0"
+        )
+
+    def _notes(self) -> list[str]:
+        more = "There are more ways than these rows show: see smallest() and when()."
+        return [more] * bool(self._table[1]) + [f"Not exact: {place}" for place in self.inexact]
+
+    def __repr__(self) -> str:
+        lines = [f"{self._program.root.name} has {self._headline()}.", *(f"  {row}" for row in self.rows)]
+        return "\n".join([*lines, *self._notes()])
+
+    def _ipython_display_(self) -> None:
+        from adf_nb.views.lab import Lab
+        from adf_nb.views.outcomes import OutcomesTable
+
+        rows = self.rows
+        first = next((index for index, row in enumerate(rows) if row.hides_failure), 0)
+        lab = Lab(self._program.root, rows[first].scenario, self._spelling())
+        lines = [(row.words, row.status, row.hides_failure, row.scenario) for row in rows]
+        OutcomesTable(self._program.root.name, self._headline(), lines, self._notes(), lab).show(repr(self))
