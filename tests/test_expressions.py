@@ -42,6 +42,12 @@ def test_xml_never_reads_an_entity(tmp_path):
         evaluate("@xpath(xml(item()), 'string(/a)')", item=markup)
 
 
+def test_only_the_parameters_that_are_read_are_converted():
+    assert evaluate("@pipeline().parameters.A", parameters={"a": (1,), "unread": object()}) == [1]
+    for whole in ("pipeline().parameters[toLower('A')]", "pipeline()[toLower('parameters')].a"):
+        assert evaluate(f"@{whole}", parameters={"a": (1,)}) == [1]
+
+
 def test_global_parameters_zones_and_locales():
     assert evaluate("@pipeline().globalParameters.ENV", global_parameters={"env": "dev"}) == "dev"
     assert isinstance(evaluate("@pipeline().globalParameters.env"), Unknown)

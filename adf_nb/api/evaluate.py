@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 from typing import Any
 
 from adf_nb.engine.script import Script
 from adf_nb.engine.state import NO_ITEM, PipelineRun, World
 from adf_nb.errors import ExpressionError
-from adf_nb.expressions import Partial, Unknown, compile_text, find_key
+from adf_nb.expressions import Partial, Unknown, compile_text, find_key, reads_of
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import PipelineResource
 from adf_nb.model.definition import Definition
@@ -26,10 +26,18 @@ def _empty_run() -> PipelineRun:
     return PipelineRun(World(Script(Program(definition), Scenario()), {}), definition, {}, None)
 
 
+@lru_cache(maxsize=1024)
+def _parameters_read(text: str) -> set[str] | None:
+    """In lower case. None if it could be any."""
+    reads = reads_of(text)
+    return None if reads.all_parameters else {name.lower() for name in reads.parameters}
+
+
 @dataclass(slots=True)
 class _Given:
     """A context of the caller's values. Each is converted only when it is read."""
 
+    text: str
     parameters: Mapping[str, Any]
     variables: Mapping[str, Any]
     current: Any
@@ -41,7 +49,12 @@ class _Given:
 
     def pipeline(self) -> dict[str, Any]:
         if self._system is None:
-            self._system = {**_empty_run().system, "parameters": to_json_value(self.parameters)}
+            read = _parameters_read(self.text)
+            used = {
+                name: value if read is None or str(name).lower() in read else None
+                for name, value in self.parameters.items()
+            }
+            self._system = {**_empty_run().system, "parameters": to_json_value(used)}
             if self.global_parameters:
                 self._system["globalParameters"] = Partial(to_json_value(self.global_parameters))
         return self._system
@@ -89,5 +102,5 @@ def evaluate(
     if not isinstance(text := unwrap(expression), str):
         raise ExpressionError("An expression is text.", repr(expression))
     return compile_text(text)(
-        _Given(parameters or {}, variables or {}, item, activities or {}, global_parameters, seed)
+        _Given(text, parameters or {}, variables or {}, item, activities or {}, global_parameters, seed)
     )

@@ -172,7 +172,7 @@ class Compiler:
 def _bind(function: Function, arguments: list[Evaluator]) -> Evaluator:
     """Evaluate the arguments, check their types and call. One and two arguments are most calls, so have no loop."""
     implementation, contextual = function.implementation, function.contextual
-    accepted = [function.kind(index).types for index in range(len(arguments))]
+    accepted = function.types(len(arguments))
     if function.lazy or (contextual and not arguments):
         return lambda context: implementation(context, *arguments)
 

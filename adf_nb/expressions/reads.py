@@ -25,6 +25,8 @@ class Reads:
     """The variables, in lower case, whose reading takes longer as they grow."""
     computed_names: bool = False
     """A variable or activity is named by an expression, so it could be any."""
+    all_parameters: bool = False
+    """The parameters are read as a whole, or one is named by an expression."""
     volatile: bool = False
     """The result depends on the clock or on chance."""
 
@@ -76,6 +78,8 @@ def _collect(node: Node, reads: Reads, path: tuple[str, ...] = (), whole: bool =
                     reads.computed_names = True
                 case "pipeline", _ if len(path) > 1 and path[0].lower() == "parameters":
                     reads.parameters.append(path[1])
+                case "pipeline", _ if not path or path[0].lower() == "parameters":
+                    reads.all_parameters = True
                 case function, _ if function in FUNCTIONS and FUNCTIONS[function].volatile:
                     reads.volatile = True
             for argument in arguments:

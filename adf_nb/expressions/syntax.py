@@ -41,9 +41,8 @@ class Template:
 
 Node = Literal | Call | Access | Template
 
-_SPACE = re.compile(r"\s*")
 _NAME = re.compile(r"[\w$]+")
-_TEXT = re.compile(r"'((?:[^']|'')*+)'")
+_TEXT = re.compile(r"'((?:[^']++|'')*+)'")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _SPLICE = re.compile(r"@@?\{")
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -93,9 +92,9 @@ class _Parser:
 
     def peek(self) -> str:
         """The next character that is not white space; empty at the end."""
-        if space := _SPACE.match(self.text, self.position):
-            self.position = space.end()
-        return self.text[self.position : self.position + 1]
+        while (character := self.text[self.position : self.position + 1]).isspace():
+            self.position += 1
+        return character
 
     def take(self, character: str) -> bool:
         found = self.peek() == character
@@ -103,7 +102,6 @@ class _Parser:
         return found
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        self.peek()
         if found := pattern.match(self.text, self.position):
             self.position = found.end()
         return found
@@ -118,14 +116,13 @@ class _Parser:
         return ExpressionError(cause.strip(), self.text, self.position)
 
     def expression(self, depth: int = 0) -> Node:
-        self.peek()
-        start = self.position
+        first, start = self.peek(), self.position
         self.limit(depth)
-        if text := self.match(_TEXT):
+        if first == "'":
+            if not (text := self.match(_TEXT)):
+                raise ExpressionError("This quote is never closed.", self.text, start)
             return Literal(text[1].replace("''", "'"))
-        if self.peek() == "'":
-            raise ExpressionError("This quote is never closed.", self.text, start)
-        if number := self.match(_NUMBER):
+        if not first.isalpha() and (number := self.match(_NUMBER)):
             return Literal(self.number(number[0], start))
         if not (name := self.match(_NAME)):
             raise self.unexpected("a value or a function")
@@ -166,7 +163,7 @@ class _Parser:
                 self.expect("]")
             else:
                 self.expect(".", "'.' or '[' after '?'")
-                if not (name := self.match(_NAME)):
+                if not (self.peek() and (name := self.match(_NAME))):
                     raise self.unexpected("a property name")
                 key = Literal(name[0])
             node = Access(node, key, optional, receiver_start, start)

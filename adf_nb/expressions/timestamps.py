@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 TICKS_PER_SECOND = 10_000_000
@@ -13,12 +14,14 @@ _MONTHS = (
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTH_NUMBERS = {name[:size].lower(): number for number, name in enumerate(_MONTHS, 1) for size in (3, 9)}
 
+_USUAL = re.compile(r"(\d{4}-\d\d-\d\dT[0-2]\d(?<!24):\d\d:\d\d)(?:\.(\d{1,7}))?(Z?)", re.ASCII)
+"""What ADF's own functions write, and so most of what they read."""
 _TIME = (
     r"(?:(?:T|,?\s+)(?P<hour>\d\d?)(?=:|\s*[AP]M)(?::(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:[.,](?P<fraction>\d+))?)?)?"
-    r"\s*(?P<half>[AP]M)?)?\s*(?P<zone>Z|GMT|(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?)?"
+    r"\s*+(?P<half>[AP]M)?)?\s*+(?P<zone>Z|GMT|(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?)?"
 )
 _DATES = [
-    re.compile(date + _TIME, re.IGNORECASE | re.ASCII)
+    f"(?ai){date}{_TIME}"  # compiled on first use
     for date in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?",
         r"(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.](?P<year>\d{4}|\d\d)",
@@ -70,7 +73,9 @@ class Timestamp(NamedTuple):
     def parse(cls, text: str) -> "Timestamp":
         """Lenient and month-first. A time with an offset is moved to UTC."""
         try:
-            return cls._from_fields(next(m for date in _DATES if (m := date.fullmatch(text.strip()))))
+            if usual := _USUAL.fullmatch(text):
+                return cls(datetime.fromisoformat(usual[1]), int((usual[2] or "").ljust(7, "0")), usual[3])
+            return cls._from_fields(next(m for date in _DATES if (m := re.fullmatch(date, text.strip()))))
         except (StopIteration, KeyError, ValueError, OverflowError):
             raise ValueError(f"argument 1, '{text}', is not a timestamp, such as 2024-03-05T14:07:09Z.") from None
 
@@ -99,7 +104,7 @@ class Timestamp(NamedTuple):
             if (pattern or "G") not in _STANDARD_FORMATS:
                 raise ValueError(f"'{pattern}' is not a standard date format. For one field, write '%{pattern}'.")
             pattern = _STANDARD_FORMATS[pattern or "G"]
-        return _FORMAT_PART.sub(lambda part: self._write(part[0]), pattern)
+        return "".join(map(self._write, _parts(pattern)))
 
     def _write(self, part: str) -> str:
         moment, size = self.moment, len(part)
@@ -128,6 +133,11 @@ class Timestamp(NamedTuple):
             case "z":
                 return ("+0", "+00", "+00:00")[min(size, 3) - 1]
         return {"K": self.suffix, "g": "AD", "%": ""}.get(letter, part)
+
+
+@lru_cache(maxsize=256)
+def _parts(pattern: str) -> list[str]:
+    return [part[0] for part in _FORMAT_PART.finditer(pattern)]
 
 
 def ticks_of(moment: datetime) -> int:

@@ -55,6 +55,8 @@ def bool_(value: str | float) -> bool:
 
 def _as_json5(text: str) -> str:
     """ADF's JSON is JSON5 but for two things: a string may span lines, and an unknown escape is refused."""
+    if not any(character in text for character in "\\\r\n"):
+        return text
     open_quote = ""
 
     def rewrite(match: re.Match[str]) -> str:

@@ -72,6 +72,11 @@ class Function:
     def kind(self, index: int) -> Kind:
         return self.kinds[min(index, len(self.kinds) - 1)]
 
+    def types(self, count: int) -> list[frozenset[type]]:
+        """What each of that many arguments may be."""
+        types = [kind.types for kind in self.kinds[:count]]
+        return types + types[-1:] * (count - len(types))
+
     def check_count(self, given: int) -> str | None:
         most = len(self.kinds)
         least = most - self.optional

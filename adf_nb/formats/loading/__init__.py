@@ -1,7 +1,9 @@
 """From files in any of ADF's shapes to definitions that can find each other."""
 
+import gc
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -17,6 +19,19 @@ __all__ = ["Loadable", "Loaded", "load"]
 Loadable = str | os.PathLike[str] | Mapping[str, Any] | list[Any]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that loading makes is kept, so looking it over for garbage again and again would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def load(source: Loadable, progress: Callable[[int, int], None]) -> Loaded:
     """`progress` is told how many files are done, and how many there are."""
     contents = Contents()

@@ -96,7 +96,7 @@ def _reach_outside(contents: Contents) -> None:
     for caller in contents.pipelines:
         catalog = caller.definition.catalog
         for reference in {step.calls.lower() for step in caller.definition.steps if step.calls}:
-            elsewhere = () if catalog.find(reference) else by_reference.get(reference, ())
+            elsewhere = by_reference[reference] if reference in by_reference and not catalog.find(reference) else ()
             if options := [child for child in elsewhere if _may_reach(caller, child)]:
                 nearest = max(options, key=lambda child: _nearness(child.place, caller.place))
                 catalog.definitions[reference] = nearest.definition
