@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from adf_nb.analysis.findings import flaws_in
 from adf_nb.analysis.findings.acceptance import Settings, annotated, settings_for
+from adf_nb.analysis.findings.flaws import flaws_in
 from adf_nb.analysis.findings.rules import RULES, SEVERITIES, Flaw, Mend, Severity
 from adf_nb.formats.loading.lines import Lines
 from adf_nb.model.definition import Definition

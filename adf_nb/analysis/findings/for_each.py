@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from adf_nb.analysis.findings.rules import Flaw, flaw, is_active
+from adf_nb.analysis.findings.rules import Flaw, flaw
+from adf_nb.analysis.findings.steps import does_work, inside, variables_read
 from adf_nb.expressions import reads_of
 from adf_nb.expressions.reads import dynamic_texts, texts_in
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import is_true
 from adf_nb.model.dataset import Dataset
-from adf_nb.model.definition import CONTROL_TYPES, Step
+from adf_nb.model.definition import Step
 from adf_nb.model.values import as_declared
 
 _ITEM = re.compile(r"\bitem\s*\(\s*\)", re.IGNORECASE)
@@ -21,18 +22,6 @@ _ITEM_NAMES_OBJECT = re.compile(
 )
 _EMPTIES = re.compile(r"\b(truncate|delete|drop)\b", re.IGNORECASE)
 _FILE_SINKS = ("DelimitedTextSink", "ParquetSink", "JsonSink", "AvroSink", "OrcSink")
-
-
-def inside(loop: Step) -> list[Step]:
-    return [step for step in loop.branches[0].walk() if is_active(step)]
-
-
-def does_work(step: Step) -> bool:
-    return step.type not in CONTROL_TYPES or step.type == "ExecutePipeline"
-
-
-def variables_read(step: Step) -> set[str]:
-    return set(map(str.lower, step.reads.variables))
 
 
 def _is_parallel(step: Step) -> bool:

@@ -7,6 +7,8 @@ from typing import Literal, get_args
 from adf_nb.model.definition import Definition, Step
 from adf_nb.model.scenario import Scenario
 
+MAX_ACTIVITIES = 120
+
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 """The gravest first. They are SARIF's levels."""
@@ -21,9 +23,9 @@ class Rule:
 
 RULES = {
     "silent-failure": Rule("error", "An activity fails, and the run still succeeds."),
-    "handled-but-failed": Rule("warning", "A handler deals with a failure, and the leaf rule still fails the run."),
+    "handled-but-failed": Rule("note", "A handler deals with a failure, and the leaf rule still fails the run."),
     "never-runs": Rule("error", "No combination of failures and decisions lets an activity run."),
-    "needs-several-failures": Rule("error", "A handler runs only if several activities fail at once."),
+    "needs-several-failures": Rule("warning", "A handler runs only if several activities fail at once."),
     "missing-output": Rule("error", "An activity reads an output or error that may not exist."),
     "spinning-loop": Rule("error", "After a failure inside it, an Until repeats up to its timeout."),
     "parallel-set-variable": Rule("error", "The iterations of a parallel ForEach overwrite one variable."),
@@ -83,10 +85,7 @@ def flaw(
     message: str,
     severity: Severity | None = None,
     scenario: Scenario | None = None,
+    mend: Callable[[], Mend | None] | None = None,
 ) -> Flaw:
     definition, step = (place.definition, place) if isinstance(place, Step) else (place, None)
-    return Flaw(rule, severity or RULES[rule].severity, message, definition, step, scenario)
-
-
-def is_active(step: Step) -> bool:
-    return not any(around.inactive_mark for around in step.enclosing())
+    return Flaw(rule, severity or RULES[rule].severity, message, definition, step, scenario, mend)

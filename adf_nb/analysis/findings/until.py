@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 
-from adf_nb.analysis.findings.for_each import does_work, inside, variables_read
 from adf_nb.analysis.findings.rules import Flaw, flaw
+from adf_nb.analysis.findings.steps import does_work, inside, variables_read
 from adf_nb.analysis.findings.validity import fixed_value
 from adf_nb.expressions import reads_of
 from adf_nb.model.definition import Step

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from adf_nb.analysis.findings.rules import Flaw, flaw
+from adf_nb.analysis.findings.rules import MAX_ACTIVITIES, Flaw, flaw
 from adf_nb.errors import ExpressionError
 from adf_nb.expressions import compile_text, find_key
 from adf_nb.expressions.reads import dynamic_texts
@@ -14,8 +14,6 @@ from adf_nb.model.durations import in_words, to_duration
 from adf_nb.model.validation import Problem, has_acceptable_name
 from adf_nb.model.values import as_declared
 from adf_nb.wording import suggest
-
-MAX_ACTIVITIES = 120
 
 _RULE_OF = {"C26": "invalid-nesting", "C44": "invalid-reference"}
 _DATASET_KEYS = {

@@ -1,0 +1,89 @@
+"""From a set of scenarios to the smallest one that the engine confirms."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from adf_nb.analysis.analysis import Analysis
+from adf_nb.analysis.diagrams import Cases
+from adf_nb.engine.simulation import Simulation
+from adf_nb.engine.state import Record
+from adf_nb.errors import LimitError
+from adf_nb.expressions import Unknown
+from adf_nb.model.definition import Step
+from adf_nb.model.program import Program
+from adf_nb.model.scenario import Fault, Scenario
+from adf_nb.model.status import FAILED
+
+_TRIES = 3
+_OPTIONAL = ("parameters", "global_parameters", "library_variables", "branches")
+
+Shows = Callable[[Simulation], Record | None]
+"""Gives the record in which a run shows a flaw, if it does."""
+
+
+@dataclass(frozen=True)
+class Witness:
+    scenario: Scenario
+    record: Record
+
+
+def bases(program: Program) -> list[Scenario]:
+    """The pipeline as it is saved, and then with any values in place of its defaults."""
+    root = program.root
+    values = {
+        "parameters": [name for name, each in root.parameters.items() if each.default_value is not None],
+        "global_parameters": list(root.catalog.global_parameters),
+        "library_variables": list(root.library_variables),
+    }
+    opened = Scenario(**{keyword: {name: Unknown(name) for name in names} for keyword, names in values.items()})
+    return [Scenario(), opened] if opened.chosen() else [opened]
+
+
+def failures(simulation: Simulation, step: Step) -> Iterator[Record]:
+    """The last attempts of the executions of a step that failed."""
+    for record in simulation.world.records:
+        last = record.step is step and record.frame.records[step.index] is record
+        if last and record.frame.marks[step.index] is FAILED:
+            yield record
+
+
+class Evidence:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.program = analysis, analysis.program
+        self._last: tuple[Scenario, Simulation] | None = None
+
+    def witness(self, cases: Cases, shows: Shows, faults: dict[Step, Fault] | None = None) -> Witness | None:
+        """Where the analysis is inexact the engine may disagree, so a few other sets of failures are then tried."""
+        special = {self.program.name_of(step): fault for step, fault in (faults or {}).items()}
+        for _ in range(_TRIES):
+            if not cases.satisfiable() or (scenario := self.analysis.smallest(cases)) is None:
+                return None
+            scenario = scenario.replace(fail={name: special.get(name, each) for name, each in scenario.fail.items()})
+            if found := self._try(Scenario(fail=scenario.fail), shows):
+                return found
+            if found := self._try(scenario, shows):
+                return self._pared(found, shows)
+            cases &= ~self.analysis.space.only(map(self.program.find, scenario.fail))
+        return None
+
+    def _try(self, scenario: Scenario, shows: Shows) -> Witness | None:
+        with suppress(LimitError):
+            if self._last is None or self._last[0] != scenario:
+                simulation = Simulation(self.program, scenario)
+                simulation.run()
+                self._last = scenario, simulation
+            if record := shows(self._last[1]):
+                return Witness(scenario, record)
+        return None
+
+    def _pared(self, witness: Witness, shows: Shows) -> Witness:
+        """Without the choices that make no difference. They are dropped by halves, as most of them make none."""
+        pending = [(keyword, list(getattr(witness.scenario, keyword))) for keyword in _OPTIONAL]
+        for keyword, names in pending:
+            kept = {name: value for name, value in getattr(witness.scenario, keyword).items() if name not in names}
+            if names and (smaller := self._try(witness.scenario.replace(**{keyword: kept}), shows)):
+                witness = smaller
+            elif len(names) > 1:
+                pending += [(keyword, names[: len(names) // 2]), (keyword, names[len(names) // 2 :])]
+        return witness

@@ -1,0 +1,46 @@
+"""The flaws of a pipeline: those that its JSON shows, and those that only its outcomes do."""
+
+from collections.abc import Collection, Iterator
+
+from adf_nb.analysis.findings import decisions, for_each, until, validity
+from adf_nb.analysis.findings.acceptance import unknown_acceptances
+from adf_nb.analysis.findings.outcomes import outcome_flaws
+from adf_nb.analysis.findings.rules import SEVERITIES, Flaw
+from adf_nb.analysis.findings.steps import is_active
+from adf_nb.model.definition import Definition
+from adf_nb.model.program import Program
+from adf_nb.model.validation import problems_of
+
+_STEP_CHECKS = (
+    *(validity.expressions, validity.retry_interval, validity.timeout, validity.datasets, validity.call),
+    *(decisions.text_condition, decisions.empty_default, until.pause, until.timeout),
+    *(for_each.batch_count, for_each.set_variable, for_each.write, for_each.query_per_row, for_each.read_from_outside),
+)
+
+
+def flaws_in(program: Program, definitions: Collection[Definition]) -> list[Flaw]:
+    """Those in some of a program's pipelines, by pipeline and then the gravest first."""
+    flaws = [each for definition in definitions for each in _structural(definition)]
+    # A circle of calls stops the root from running, in whichever pipeline it closes.
+    homes = {definition.name: definition for definition in program.definitions}
+    flaws += [validity.rejection(homes[problem.pipeline or ""], problem) for problem in program.call_problems]
+    flaws += outcome_flaws(program, definitions)
+    order = {definition: index for index, definition in enumerate(program.definitions)}
+    return sorted(
+        flaws,
+        key=lambda each: (
+            order[each.definition],
+            SEVERITIES.index(each.severity),
+            each.step.number if each.step else -1,
+        ),
+    )
+
+
+def _structural(definition: Definition) -> Iterator[Flaw]:
+    yield from (validity.rejection(definition, problem) for problem in problems_of(definition))
+    yield from validity.size(definition)
+    yield from unknown_acceptances(definition)
+    for step in definition.steps:
+        yield from validity.name(step)
+        for check in _STEP_CHECKS if is_active(step) else ():  # ADF's validation passes over the others (C40)
+            yield from check(step)

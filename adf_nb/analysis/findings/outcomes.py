@@ -1,0 +1,78 @@
+"""The flaws that only the analysis of all outcomes shows."""
+
+from collections.abc import Collection, Iterator
+
+from adf_nb.analysis.analysis import Analysis, analyse
+from adf_nb.analysis.findings import handlers, mishaps, reach, silence
+from adf_nb.analysis.findings.evidence import Evidence, bases
+from adf_nb.analysis.findings.rules import Flaw, flaw
+from adf_nb.analysis.findings.steps import is_active, waits
+from adf_nb.errors import LimitError
+from adf_nb.model.definition import Definition, Step
+from adf_nb.model.program import Program
+from adf_nb.model.validation import problems_of
+
+_CHECKS = (
+    *(silence.silent_failure, handlers.handled_but_failed, handlers.needs_several),
+    *(mishaps.missing_output, mishaps.spinning_loop),
+)
+
+
+def outcome_flaws(program: Program, definitions: Collection[Definition]) -> list[Flaw]:
+    root = program.root
+    if program.problems:
+        invalid = next((each for each in program.definitions if each not in definitions and problems_of(each)), None)
+        message = f"The outcomes of '{root.name}' were not checked, as ADF would reject '{invalid and invalid.name}'."
+        return [flaw("not-analysed", root, message)] if invalid and not problems_of(root) else []
+    flaws: list[Flaw] = []
+    if all(_is_plain(step, program) for definition in definitions for step in definition.steps):
+        return flaws
+    try:
+        flaws.extend(_search(program, definitions))
+    except (LimitError, MemoryError) as error:
+        cause = error if isinstance(error, LimitError) else "The analysis ran out of room."
+        flaws.append(flaw("not-analysed", root, f"The outcomes of '{root.name}' were not all checked. {cause}"))
+    return flaws
+
+
+def _is_plain(step: Step, program: Program) -> bool:
+    """Where all steps are, each runs once those before it have succeeded and any failure fails the run."""
+    read = [(step.definition.by_name.get(name.lower()), fields) for name, fields in step.reads.activities.items()]
+    around = {each.scope for each in step.enclosing()}
+    return (
+        all(edge.conditions == {"Succeeded"} and edge.parent.type != "Fail" for edge in step.incoming)
+        and not (step.type == "Until" or step.inactive_mark or step.definition.on_error)
+        and (step not in program.children or waits(step))
+        and not (step.branches and step.reads.variables)
+        and not (step.outgoing and any(inner.type == "Fail" for inner in step.walk()))
+        and all(other is None or (other.scope in around and fields == {"output"}) for other, fields in read)
+    )
+
+
+def _search(program: Program, definitions: Collection[Definition]) -> Iterator[Flaw]:
+    steps = [step for definition in definitions for step in definition.steps if is_active(step)]
+    open_checks = [(check, step) for step in steps for check in _CHECKS]
+    unseen: list[Step] = steps
+    limits = []
+    for base in bases(program):
+        evidence = Evidence(analysis := analyse(program, base))
+        for check, step in open_checks.copy():
+            if found := list(check(step, evidence)):
+                open_checks.remove((check, step))
+                yield from found
+        unseen = [step for step in unseen if not (analysis.fate(step).runs & ~analysis.doubtful).satisfiable()]
+        limits += [analysis.space.most_failures] if analysis.space.most_failures else []
+        if not any(_may_depend_on_defaults(step, analysis) for step in steps):
+            break
+    for definition in definitions:
+        yield from reach.never_run(definition, unseen, evidence)
+    if limits:
+        message = f"'{program.root.name}' is too intricate for all its outcomes to be checked."
+        yield flaw("not-analysed", program.root, f"{message} Those with more than {min(limits)} failing were not.")
+
+
+def _may_depend_on_defaults(step: Step, analysis: Analysis) -> bool:
+    """Whether other parameters might make it do something that it was not seen to do."""
+    fate = analysis.fate(step)
+    seen = [fate.runs, *map(analysis.entered, step.branches), *([fate.failed] if step.calls else [])]
+    return step.type == "Until" or not all(each.satisfiable() for each in seen)

@@ -1,0 +1,39 @@
+"""Questions about a step that several rules ask."""
+
+from collections.abc import Sequence
+
+from adf_nb.model.adf import is_true
+from adf_nb.model.definition import CONTROL_TYPES, Step
+from adf_nb.wording import listing
+
+
+def is_active(step: Step) -> bool:
+    return not any(around.inactive_mark for around in step.enclosing())
+
+
+def inside(loop: Step) -> list[Step]:
+    return [step for step in loop.branches[0].walk() if is_active(step)]
+
+
+def does_work(step: Step) -> bool:
+    return step.type not in CONTROL_TYPES or step.type == "ExecutePipeline"
+
+
+def waits(call: Step) -> bool:
+    return is_true(call.properties.get("waitOnCompletion"))
+
+
+def variables_read(step: Step) -> set[str]:
+    return set(map(str.lower, step.reads.variables))
+
+
+def descendants(step: Step) -> list[Step]:
+    found = {step}
+    for other in step.scope.order:
+        if any(edge.parent in found for edge in other.incoming):
+            found.add(other)
+    return [other for other in step.scope.steps if other in found and other is not step]
+
+
+def quoted_names(steps: Sequence[Step]) -> str:
+    return listing([f"'{step.name}'" for step in steps])

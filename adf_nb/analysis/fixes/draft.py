@@ -1,0 +1,76 @@
+"""Editing one list of activities in a copy of a pipeline's JSON."""
+
+from copy import copy
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from adf_nb.model.adf import PipelineResource
+from adf_nb.model.definition import Definition, Scope, Step
+from adf_nb.model.program import Program
+
+Json = dict[str, Any]
+Edges = dict[str, list[str]]
+"""The conditions on each parent, by its name."""
+
+_LONGEST_NAME = 55
+
+
+class Draft:
+    def __init__(self, scope: Scope) -> None:
+        self.definition = scope.definition
+        self._document = self.definition.resource.to_adf()
+        self._names = set(self.definition.by_name)
+        self.activities = self._listed(scope)
+        """The scope's own list, in the copy."""
+        self.json_of = dict(zip(scope.steps, self.activities, strict=True))
+
+    def _listed(self, scope: Scope) -> list[Json]:
+        if (owner := scope.owner) is None:
+            return self._document["properties"]["activities"]  # type: ignore[no-any-return]
+        settings = self._listed(owner.scope)[owner.index]["typeProperties"]
+        if owner.type == "Switch" and scope.choice is not None:
+            settings = settings["cases"][owner.branches.index(scope)]
+        keys = {True: "ifTrueActivities", False: "ifFalseActivities", None: "defaultActivities"}
+        return settings["activities" if isinstance(scope.choice, str) else keys[scope.choice]]  # type: ignore[no-any-return]
+
+    def make(self, name: str, kind: str, after: Edges, **settings: Any) -> Json:
+        """An activity as ADF's designer writes it, under a name that is free."""
+        endings = ("" if number == 1 else f" {number}" for number in count(1))
+        names = (name[: _LONGEST_NAME - len(ending)].rstrip() + ending for ending in endings)
+        name = next(each for each in names if each.lower() not in self._names)
+        self._names.add(name.lower())
+        return {
+            "name": name,
+            "type": kind,
+            "dependsOn": _edges(after),
+            "userProperties": [],
+            "typeProperties": settings,
+        }
+
+    def add(self, name: str, kind: str, after: Edges, **settings: Any) -> Json:
+        self.activities.append(activity := self.make(name, kind, after, **settings))
+        return activity
+
+    def rewire(self, step: Step, after: Edges) -> None:
+        self.json_of[step]["dependsOn"] = _edges(after)
+
+    def resource(self) -> PipelineResource:
+        return PipelineResource.model_validate(self._document)
+
+
+def _edges(after: Edges) -> list[Json]:
+    return [{"activity": name, "dependencyConditions": conditions} for name, conditions in after.items()]
+
+
+def rebuilt(program: Program, old: Definition, resource: PipelineResource) -> dict[Definition, Definition]:
+    """A twin of each of a program's pipelines, with one of them changed. The twins call only each other."""
+    twins = {}
+    for each in program.definitions:
+        origin = replace(each.origin, read=None) if each is old else each.origin  # its lines are not the file's now
+        twins[each] = twin = Definition(resource if each is old else each.resource, each.hints, origin)
+        twin.name, twin.alias, twin.library_variables = each.name, each.alias, each.library_variables
+    for each, twin in twins.items():
+        twin.catalog = copy(each.catalog)
+        twin.catalog.definitions = {key: twins.get(other, other) for key, other in each.catalog.definitions.items()}
+    return twins

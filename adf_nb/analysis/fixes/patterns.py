@@ -1,0 +1,99 @@
+"""The known ways to mend each kind of flaw, the simplest first. None is offered until it has been proved."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from adf_nb.analysis.findings.steps import descendants, quoted_names
+from adf_nb.analysis.fixes.draft import Draft, Edges, Json
+from adf_nb.formats.cell.constructors import quoted
+from adf_nb.formats.cell.reader import nested_status_test
+from adf_nb.model.definition import CONDITIONS, Step
+
+
+@dataclass(frozen=True)
+class Candidate:
+    pattern: str
+    description: str
+    draft: Draft
+
+
+def _fail(draft: Draft, after: Edges, culprit: Step | None) -> Json:
+    """With a `culprit`, which must have failed whenever this runs, it passes that one's message on."""
+    message = "An activity failed, and its handler has run."
+    if culprit:
+        message = f"@concat({quoted(culprit.name + ' failed: ')}, activity({quoted(culprit.name)}).error.message)"
+    value = {"value": message, "type": "Expression"} if culprit else message
+    return draft.make("Rethrow", "Fail", after, message=value, errorCode="500")
+
+
+def rethrow(step: Step, handlers: Sequence[Step]) -> Iterator[Candidate]:
+    """After the end of what handles the failure or, failing that, straight after the step."""
+    ends = [each for each in handlers if each.scope is step.scope and not set(handlers) & set(descendants(each))]
+    for handler in ends[:1]:
+        draft, own = Draft(step.scope), _needs_failure_of(handler, step)
+        draft.activities.append(_fail(draft, {handler.name: ["Succeeded"]}, step if own else None))
+        yield Candidate("rethrow", f"Add a Fail after '{handler.name}', so that the run fails too.", draft)
+    draft = Draft(step.scope)
+    draft.activities.append(_fail(draft, {step.name: ["Failed"]}, step))
+    yield Candidate("rethrow", f"Add a Fail upon failure of '{step.name}', so that the run fails too.", draft)
+
+
+def _needs_failure_of(handler: Step, step: Step) -> bool:
+    return any(
+        edge.conditions == {"Failed"}
+        if edge.parent is step
+        else "Skipped" not in edge.conditions and _needs_failure_of(edge.parent, step)
+        for edge in handler.incoming
+        if edge.parent is step or len(handler.incoming) == 1
+    )
+
+
+def dummy(leaves: Sequence[Step], handler: Step) -> Iterator[Candidate]:
+    """`leaves` are the skipped ones through which the failure counts. Plain dummies may forgive other failures too."""
+    for guard in ({}, {handler.name: ["Succeeded"]}):
+        draft = Draft(handler.scope)
+        for leaf in leaves:
+            draft.add("Dummy", "Wait", {leaf.name: ["Skipped"], **guard}, waitTimeInSeconds=1)
+        also = f" and success of '{handler.name}'" * bool(guard)
+        description = (
+            f"Add a dummy Wait upon skip of {quoted_names(leaves)}{also}, so that the handled failure is forgiven."
+        )
+        yield Candidate("dummy-upon-skip", description, draft)
+
+
+def shared_handler(handler: Step, watched: Sequence[Step]) -> Iterator[Candidate]:
+    """`watched` are the parents whose failures it was wired to."""
+    others = {
+        edge.parent.name: [condition for condition in CONDITIONS if condition in edge.conditions]
+        for edge in handler.incoming
+        if edge.parent not in watched
+    }
+    below = descendants(handler)
+    end = next(step for step in [*below, handler] if not step.outgoing)
+    rethrows = [False] if any(step.type == "Fail" for step in (handler, *below)) else [False, True]
+    last = next((step for step in watched if set(watched) <= {step, *step.ancestors()}), None)
+    for rethrown in rethrows if last else ():
+        assert last
+        draft = Draft(handler.scope)
+        draft.rewire(handler, {**others, last.name: ["Failed", "Skipped"]})
+        draft.activities += [_fail(draft, {end.name: ["Succeeded"]}, None)] * rethrown
+        description = f"Run '{handler.name}' upon failure or skip of '{last.name}', the last of the chain"
+        yield Candidate("generic-error-handling", description + _ending(rethrown), draft)
+    for conditions in (["Completed"], ["Completed", "Skipped"]):
+        for rethrown in rethrows:
+            draft = Draft(handler.scope)
+            moved = [draft.json_of[step] for step in (handler, *below)]
+            draft.activities[:] = [activity for activity in draft.activities if activity not in moved]
+            draft.rewire(handler, {})
+            moved += [_fail(draft, {end.name: ["Succeeded"]}, None)] * rethrown
+            # Not a test for 'Failed', as an activity that runs out of time has the status 'TimedOut'.
+            test = f"@not({nested_status_test('and', 'Succeeded', [step.name for step in watched])})"
+            after = {**others, **{step.name: conditions for step in watched}}
+            expression = {"value": test, "type": "Expression"}
+            draft.add("Any failed", "IfCondition", after, expression=expression, ifTrueActivities=moved)
+            description = f"Move '{handler.name}' into an If on the statuses of {quoted_names(watched)}"
+            yield Candidate("if-on-statuses", description + _ending(rethrown), draft)
+
+
+def _ending(rethrown: bool) -> str:
+    return ", and follow it with a Fail so that the run still fails." if rethrown else "."
