@@ -2,13 +2,18 @@
 
 import sys
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adf_nb.api.factory import Factory
 from adf_nb.api.patterns import Pattern, Patterns
 from adf_nb.api.run import Run
 from adf_nb.formats.export import Exported
 from adf_nb.model.durations import in_words
+from adf_nb.model.scenario import Scenario
+
+if TYPE_CHECKING:
+    from adf_nb.api.outcomes import Outcomes
+    from adf_nb.views.comparison import Comparison
 
 _ROWS = 200
 _STYLES = {"Succeeded": "green", "Failed": "bold red", "TimedOut": "bold red"}
@@ -24,7 +29,7 @@ def as_json(result: Any) -> dict[str, Any]:
     if isinstance(result, Exported):
         return {"files": result.files, "lacks": [asdict(lack) for lack in result.lacks]}
     if not isinstance(result, Run):
-        return {"pipelines": result.table.columns, "outcomes": [asdict(row) for row in result.table.rows]}
+        return _outcomes_json(result) if hasattr(result, "can_fail") else _comparison_json(result)
     fields = ("pipeline", "name", "type", "status", "attempt", "iteration", "input", "output", "error")
     return {
         "pipeline": result.pipeline,
@@ -40,6 +45,34 @@ def as_json(result: Any) -> dict[str, Any]:
             | {"start": row.start.isoformat(), "seconds": row.duration.total_seconds()}
             for row in result.activity_runs
         ],
+    }
+
+
+def _keywords(scenario: Scenario) -> dict[str, Any]:
+    """What is particular to one scenario of an analysis. Its parameters are the caller's, and may be secret."""
+    return {"fail": list(scenario.fail), "branches": scenario.branches}
+
+
+def _outcomes_json(outcomes: "Outcomes") -> dict[str, Any]:
+    return {
+        "can_fail": outcomes.can_fail,
+        "decisions": outcomes.decisions,
+        "counts": {ending: outcomes.count(ending) for ending in ("Succeeded", "Failed", "Hidden")},
+        "rows": [
+            {"when": row.words, "status": row.status, "hides_failure": row.hides_failure, **_keywords(row.scenario)}
+            for row in outcomes.rows
+        ],
+        "inexact": outcomes.inexact,
+    }
+
+
+def _comparison_json(comparison: "Comparison") -> dict[str, Any]:
+    table = comparison.table
+    return {
+        "pipelines": table.columns,
+        "outcomes": [{"fail": row.fail, "verdicts": row.verdicts, "remarks": row.remarks} for row in table.rows],
+        "equivalent": comparison.equivalent,
+        "difference": comparison.difference and list(map(_keywords, comparison.difference)),
     }
 
 

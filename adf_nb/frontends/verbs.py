@@ -77,6 +77,12 @@ def add_verbs(parser: Parser) -> "argparse._SubParsersAction[Parser]":
     run.add_argument("--overwrite", action="store_true", help="let --save replace a file")
     run.set_defaults(act=_run)
 
+    outcomes = verbs.add_parser("outcomes", help="count and list every way that a pipeline can end")
+    _add_source(outcomes)
+    add_scenario_options(outcomes)
+    outcomes.add_argument("--can-fail", metavar="ACTIVITY", nargs="+", help="break only these activities")
+    outcomes.set_defaults(act=_outcomes)
+
     check = verbs.add_parser("check", help="find silent failures and other flaws")
     checking.add_options(check)
     check.set_defaults(act=checking.check)
@@ -110,6 +116,10 @@ def _run(options: argparse.Namespace, find: Finder) -> object:
     if options.save:
         without_secrets(run.scenario, Program(pipeline._definition)).save(options.save, overwrite=options.overwrite)
     return run
+
+
+def _outcomes(options: argparse.Namespace, find: Finder) -> object:
+    return choose(options.source, options.pipeline, find).outcomes(scenario_of(options), can_fail=options.can_fail)
 
 
 def _export(options: argparse.Namespace, find: Finder) -> object:
