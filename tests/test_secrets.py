@@ -62,3 +62,13 @@ def test_a_secure_string_is_unwrapped_in_any_letter_case():
     text = 'key = Parameter(type="securestring")\nn = Variable(0)\nSetVariable(n, "@length(pipeline().parameters.key)")'
     for spelling in ("SecureString", "securestring"):
         assert parse(text).run(parameters={"key": {"type": spelling, "value": "hunter2"}}).variables == {"n": 7}
+
+
+def test_a_secret_that_is_joined_to_another_is_masked_too():
+    text = """
+key = Parameter(type="securestring")
+Get = Web(secure_output=True, output={"token": "opensesame"})
+Fail("@concat(pipeline().parameters.key, activity('Get').output.token, toUpper(pipeline().parameters.key))", after=Get)
+"""
+    run = parse(text).run(parameters={"key": "hunter22"})
+    assert run.error.message == "Operation on target Fail1 failed: **********"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from adf_nb.api.run import Run
+from adf_nb.api.run import Run, carry_out, mail_server
 from adf_nb.engine.simulation import Simulation
 from adf_nb.errors import ScenarioError
 from adf_nb.formats.export import Exported, Format, export, to_document
@@ -14,7 +14,6 @@ from adf_nb.model.definition import Definition
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 from adf_nb.model.validation import Problem
-from adf_nb.views.progress import progress_bar
 from adf_nb.wording import counted
 
 if TYPE_CHECKING:
@@ -32,16 +31,6 @@ def scenario_from(scenario: Scenario | None, keywords: dict[str, Any]) -> Scenar
     if not isinstance(scenario, Scenario):
         raise ScenarioError(f"Expected a Scenario or keywords, not {scenario!r}. Did you mean fail={scenario!r}?")
     return scenario.replace(**keywords)
-
-
-def _sender(smtp: object) -> Callable[[Run], None]:
-    """What sends a run's mails. A bad address is refused now, and not when the work has been done."""
-    if smtp is None:
-        return lambda _: None
-    from adf_nb.engine.mail import Server
-
-    server = Server.at(smtp)
-    return lambda run: run._send(server)
 
 
 class Pipeline:
@@ -82,15 +71,7 @@ class Pipeline:
         `real` overrides that either way. All else is simulated. Python activities go to `executor`, and the mails of an
         error policy to the server `smtp`, if those are given.
         """
-        send = _sender(smtp)
-        simulation = self._start(scenario, keywords, real, executor, None)
-        if work := simulation.real:
-            with progress_bar("Rows") as progress:
-                simulation.run(lambda: work.report(progress))
-        else:
-            simulation.run()
-        send(run := Run(simulation))
-        return run
+        return carry_out(self._start(scenario, keywords, real, executor, None), smtp)
 
     async def run_async(
         self,
@@ -111,12 +92,12 @@ class Pipeline:
 
         from adf_nb.engine.player import Player
 
-        send = _sender(smtp)
+        server = mail_server(smtp)
         simulation = self._start(scenario, keywords, real, executor, asyncio.get_running_loop())
         run = Run(simulation)
         await (player or Player(speed=None)).drive(simulation, on_step and (lambda: on_step(run)))
-        if smtp is not None:
-            await asyncio.to_thread(send, run)
+        if server:
+            await asyncio.to_thread(run._send, server)
         return run
 
     def _start(

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from adf_nb.engine.activity_runs import ActivityError, ActivityRun
 from adf_nb.engine.assumptions import Assumption
+from adf_nb.engine.billing import billable_runs
 from adf_nb.engine.calls import run_error
 from adf_nb.engine.clock import to_timedelta
 from adf_nb.engine.explain import explain
+from adf_nb.engine.history import History
 from adf_nb.engine.observed import disagreements
+from adf_nb.engine.rerun import rerun
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Record
 from adf_nb.engine.unreached import why_not_run
@@ -18,9 +21,14 @@ from adf_nb.model.definition import Step
 from adf_nb.model.durations import in_words
 from adf_nb.model.scenario import Scenario
 from adf_nb.model.status import Status
+from adf_nb.views.progress import progress_bar
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from adf_nb.engine.mail import Mail, Server
+    from adf_nb.views.monitor import Monitor
+    from adf_nb.views.run_pictures import Gantt
 
 
 class Why:
@@ -137,6 +145,43 @@ class Run:
     def why(self) -> Why:
         return Why(self._simulation)
 
+    @property
+    def billable_runs(self) -> int:
+        """The activity runs that ADF bills for: each attempt that started, in every iteration and child."""
+        return billable_runs(History(self._world))
+
+    def rerun(
+        self,
+        start: str | None = None,
+        *,
+        real: bool | None = None,
+        executor: "Executor | None" = None,
+        smtp: str | tuple[str, int] | None = None,
+        **keywords: Any,
+    ) -> "Run":
+        """Run again from the activity `start` or else from what failed, passing over the work that is done (C55).
+
+        The scenario is this run's without its faults, and with any keywords given. A real run is rerun for real.
+        """
+        return carry_out(rerun(self._simulation, start, real, executor, keywords), smtp)
+
+    def monitor(self, *, at: float | str | timedelta | None = None) -> "Monitor":
+        """The widget: its activity runs, its Gantt chart, and its graph at any time, starting from `at`."""
+        from adf_nb.views.monitor import Monitor
+
+        return Monitor([self._simulation], at)
+
+    def gantt(self) -> "Gantt":
+        from adf_nb.views.run_pictures import Gantt
+
+        return Gantt(self._simulation)
+
+    def to_dataframe(self) -> Any:
+        """`activity_runs` as a pandas DataFrame."""
+        from adf_nb.views.data_frame import data_frame
+
+        return data_frame(self._world)
+
     def __getitem__(self, name: str) -> ActivityRun:
         try:
             step = self._simulation.program.find(name)
@@ -161,4 +206,28 @@ class Run:
         return f"<{kind} of {self.pipeline}: {self.status} after {in_words(self.duration)}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        return {**self.why()._repr_mimebundle_(), "text/plain": f"{self!r}\n{self.why()}"}
+        from adf_nb.views.run_pictures import run_bundle
+
+        return run_bundle(self._simulation, repr(self))
+
+
+def mail_server(smtp: object) -> "Server | None":
+    """Call it before a run starts, so that a bad address is not refused only when the work has been done."""
+    if smtp is None:
+        return None
+    from adf_nb.engine.mail import Server
+
+    return Server.at(smtp)
+
+
+def carry_out(simulation: Simulation, smtp: object) -> Run:
+    """Run to the end, with a progress bar for long loads, and send the mails if there is a server."""
+    server, run = mail_server(smtp), Run(simulation)
+    if work := simulation.real:
+        with progress_bar("Rows") as progress:
+            simulation.run(lambda: work.report(progress))
+    else:
+        simulation.run()
+    if server:
+        run._send(server)
+    return run

@@ -76,7 +76,7 @@ def begin(frame: Frame, step: Step, attempt: int = 1) -> None:
         if step.weighers:
             frame.run.world.kept = add_weight(frame.run.world.kept, step.name, step.weighers, record.input)
         if role.secret_places:
-            frame.run.world.secrets.add(values_at(role.secret_places, record.input))
+            frame.run.world.secrets.add(values_at(role.secret_places, record.input), step.input_settings)
         role.start(record)
     except (ExpressionError, Refusal) as error:
         refuse(record, error)

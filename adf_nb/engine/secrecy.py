@@ -1,9 +1,9 @@
 """Keeping secure parameters, inputs and outputs out of what is shown (C39)."""
 
 import re
+from bisect import insort
 from collections.abc import Iterator
 from functools import reduce
-from itertools import islice
 from operator import getitem
 from typing import Any
 
@@ -36,21 +36,27 @@ class Secrets:
         """`addresses` hides the password of any database address too."""
         self._addresses = addresses
         self._texts: dict[str, None] = {}
+        self._sought: list[str] = []
+        """The longest first, as one may hold another."""
 
-    def add(self, value: Any) -> None:
-        """Every text in a value, unless masking already covers it."""
+    def add(self, value: Any, written: Any = None) -> None:
+        """Every text in a value, unless all that masking leaves of it stands openly in the settings `written`."""
         for text in texts_in(value):
-            if text and self.mask(text) == text:
+            if text and text not in self._texts:
+                left = self.mask(text).split(MASK)
+                if len(left) > 1 and all(any(part in each for each in texts_in(written)) for part in left):
+                    continue
                 self._texts[text] = None
+                if len(text) >= 4 and len(self._sought) < _SOUGHT:  # a shorter one would be found inside every word
+                    insort(self._sought, text, key=lambda each: -len(each))
 
     def mask(self, value: Any) -> Any:
         """A copy of a value, with these texts and any SecureString object hidden."""
         if isinstance(value, str):
             if value in self._texts:
                 return MASK
-            for secret in islice(self._texts, _SOUGHT):
-                if len(secret) >= 4:  # a shorter one would be found inside every word
-                    value = value.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
+            for secret in self._sought:
+                value = value.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
             return discreet_text(value) if self._addresses else value
         if isinstance(value, list):
             if self._addresses and not self._texts and len(value) > _ROWS:
