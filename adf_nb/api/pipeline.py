@@ -1,7 +1,7 @@
 """A pipeline, as users hold it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from adf_nb.api.finding import Findings
+    from adf_nb.api.outcomes import Outcomes
     from adf_nb.engine.player import Player
     from adf_nb.views.lab import Lab
 
@@ -123,6 +124,14 @@ class Pipeline:
         from adf_nb.views.lab import Lab
 
         return Lab(self._definition, scenario_from(scenario, keywords), self._spelling(), predict)
+
+    def outcomes(
+        self, scenario: Scenario | None = None, *, can_fail: Iterable[str] | None = None, **keywords: Any
+    ) -> "Outcomes":
+        """Every way that it can end. The scenario holds in all of them, and `can_fail` names what may be broken."""
+        from adf_nb.api.outcomes import Outcomes, analysis_of
+
+        return Outcomes(analysis_of(self._definition, scenario_from(scenario, keywords), can_fail), self._spelling)
 
     def check(self) -> "Findings":
         """Silent failures and other flaws, in it and in the pipelines that it calls. It need not be valid."""
