@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from adf_nb.api.factory import Factory, load, parse
     from adf_nb.api.finding import Finding
     from adf_nb.api.goal import Goal
+    from adf_nb.api.monitor import monitor
     from adf_nb.api.outcomes import Outcomes
     from adf_nb.api.pipeline import Pipeline
     from adf_nb.api.run import Run
+    from adf_nb.api.windows import TumblingWindow
     from adf_nb.engine.player import Player
     from adf_nb.expressions.values import Unknown, partial
     from adf_nb.model.scenario import Fault, Scenario
@@ -53,10 +55,12 @@ __all__ = [
     "Scenario",
     "ScenarioError",
     "Status",
+    "TumblingWindow",
     "Unknown",
     "compare",
     "evaluate",
     "load",
+    "monitor",
     "parse",
     "partial",
 ]
@@ -69,8 +73,10 @@ _HOMES = {
     "api.finding": ("Finding",),
     "api.goal": ("Goal",),
     "api.outcomes": ("Outcomes",),
+    "api.monitor": ("monitor",),
     "api.pipeline": ("Pipeline",),
     "api.run": ("Run",),
+    "api.windows": ("TumblingWindow",),
     "engine.player": ("Player",),
     "expressions.values": ("Unknown", "partial"),
     "model.scenario": ("Fault", "Scenario"),

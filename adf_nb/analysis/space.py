@@ -8,6 +8,8 @@ from adf_nb.analysis import diagrams
 from adf_nb.analysis.decisions import Decision, identity_of
 from adf_nb.analysis.diagrams import Cases
 from adf_nb.analysis.ordering import Precedence, active_steps
+from adf_nb.analysis.trace import Trace
+from adf_nb.engine.influence import Influence
 from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, Step
 from adf_nb.model.program import Program
 
@@ -88,6 +90,14 @@ class Space:
             none_yet &= ~variable
         decision.takes.append(none_yet)
         return diagrams.at_most(self.manager, 1, decision.variables)
+
+    def restate(self, step: Step, cases: Cases) -> Cases:
+        """Where a step starts or counts. A `PortableSpace` may give a variable that stands for it."""
+        return cases
+
+    def guesses(self, trace: Trace, influence: Influence) -> Cases:
+        """Where the test of an Until rests on a branch that was assumed. Here, every branch is chosen."""
+        return self.never
 
     def any_of(self, sets: Iterable[Cases]) -> Cases:
         return diagrams.any_of(self.manager, sets)

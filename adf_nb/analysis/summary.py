@@ -10,107 +10,121 @@ from adf_nb.model.scenario import Scenario
 from adf_nb.wording import listing
 
 _NAMED = 4
-
-
-@dataclass
-class _Pattern:
-    """Conditions on some variables. Whatever it does not name is free."""
-
-    failing: list[int] = field(default_factory=list)
-    instead: list[int] = field(default_factory=list)
-    """Each of these may fail in place of the first failing one."""
-    working: list[int] = field(default_factory=list)
-    options: dict[Decision, list[int]] = field(default_factory=dict)
-
-
-def summarise(analysis: Analysis, cases: Cases, limit: int) -> tuple[list[tuple[str, Scenario]], Cases]:
-    """Rows with the fewest failures first, each with its smallest scenario, and what they leave over."""
-    rows, left = list[tuple[str, Scenario]](), cases
-    while len(rows) < limit and (chosen := analysis.space.smallest(left)) is not None:
-        pattern, covered = _widen(analysis, chosen, analysis.space.covered & ~cases)
-        rows.append((_words(analysis, pattern, covered), analysis.smallest(covered & cases) or analysis.base))
-        left &= ~covered
-    return rows, left
+_WORKING = 2
+"""A row that would name more activities that must work says that nothing else fails."""
 
 
 def minimal(analysis: Analysis, cases: Cases) -> Iterator[Scenario]:
     """The scenarios from which no failure can be left out, those with the fewest first."""
     space = analysis.space
+    everything = space.all_of(map(space.manager.var, sorted(space.failures)))
     while (chosen := space.smallest(cases)) is not None:
         yield analysis.scenario(chosen)
-        failures = space.all_of(map(space.manager.var, sorted(chosen & space.failures.keys())))
-        exactly = cases & space.only(space.failures[each].steps[0] for each in chosen & space.failures.keys())
-        branches = exactly.exists(space.all_of(map(space.manager.var, sorted(space.failures))))
-        cases &= ~(failures & branches)
+        failing = sorted(chosen & space.failures.keys())
+        branches = (cases & space.only(space.failures[each].steps[0] for each in failing)).exists(everything)
+        cases &= ~(branches & space.all_of(map(space.manager.var, failing)))
 
 
-def _widen(analysis: Analysis, chosen: set[int], outside: Cases) -> tuple[_Pattern, Cases]:
-    """From one scenario to as many as can be had without one that is `outside`."""
-    space, pattern = analysis.space, _Pattern()
-    var, variables = space.manager.var, sorted(space.failures, reverse=True)
-    conditions: dict[int | Decision, Cases] = {each: ~var(each) for each in variables if each not in chosen}
-    conditions |= {each: each.takes[each.option_in(chosen)] for each in reversed(analysis.decisions)}
-    conditions |= {each: var(each) for each in variables if each in chosen}
-    kept = _needed(conditions, outside, space.always)
-
-    def without(key: int | Decision) -> Cases:
-        return space.all_of(cases for other, cases in kept.items() if other is not key)
-
-    for key in [*kept][::-1]:
-        if isinstance(key, Decision):
-            barred = without(key) & outside
-            pattern.options[key] = [n for n, takes in enumerate(key.takes) if not (barred & takes).satisfiable()]
-            kept[key] = space.any_of(key.takes[n] for n in pattern.options[key])
-        else:
-            (pattern.failing if key in chosen else pattern.working).append(key)
-    for first in pattern.failing[:1]:
-        barred = without(first) & outside
-        others = (each for each in variables[::-1] if each not in kept)
-        pattern.instead = [each for each in others if not (barred & var(each)).satisfiable()]
-        kept[first] = space.any_of(map(var, sorted([first, *pattern.instead])))
-    return pattern, space.all_of(kept.values())
+def summarise(analysis: Analysis, cases: Cases, limit: int) -> tuple[list[tuple[str, Scenario]], bool]:
+    """Rows with the fewest failures first, each with its smallest scenario, and whether the limit left some out."""
+    space, rows, left = analysis.space, list[tuple[str, Scenario]](), cases
+    while len(rows) < limit and (chosen := space.smallest(left)) is not None:
+        row = _Row(analysis, sorted(chosen & space.failures.keys()))
+        row.widen(chosen, space.covered & ~cases, left)
+        rows.append((row.words(), analysis.smallest(row.cases() & cases) or analysis.base))
+        left &= ~row.cases()
+    return rows, left.satisfiable()
 
 
-def _needed(conditions: dict[int | Decision, Cases], outside: Cases, always: Cases) -> dict[int | Decision, Cases]:
-    """Drop each in turn, unless the others would then allow a scenario that is `outside`."""
-    later = [always]
-    for cases in reversed(conditions.values()):
-        later.append(later[-1] & cases)
-    later.pop()
-    kept = {}
-    for key, cases in conditions.items():
-        if (outside & later.pop()).satisfiable():
-            kept[key] = cases
-            outside &= cases
-    return kept
+@dataclass
+class _Row:
+    """Conditions on some variables."""
 
+    analysis: Analysis
+    failing: list[int]
+    instead: list[int] = field(default_factory=list)
+    """Each of these may fail in place of the first failing one."""
+    working: list[int] = field(default_factory=list)
+    options: dict[Decision, list[int]] = field(default_factory=dict)
+    alone: bool = False
+    """Nothing else fails. Otherwise whatever it does not name is free."""
 
-def _words(analysis: Analysis, pattern: _Pattern, cases: Cases) -> str:
-    space, parts = analysis.space, []
+    def cases(self) -> Cases:
+        space = self.analysis.space
+        first = space.any_of(map(space.manager.var, sorted(self.failing[:1] + self.instead)))
+        return self._but_for_the_first() & (first if self.failing else space.always)
 
-    def named(variables: Sequence[int], verb: str) -> str:
-        names = [analysis.program.name_of(space.failures[each].steps[0]) for each in sorted(variables)]
-        return f"{listing(names, _NAMED)} {verb}{'s' * (len(names) == 1)}"
+    def _but_for_the_first(self) -> Cases:
+        space = self.analysis.space
+        takes = (space.any_of(each.takes[index] for index in chosen) for each, chosen in self.options.items())
+        return space.all_of(
+            [*map(space.manager.var, self.failing[1:]), *map(space.manager.not_var, self.working), *takes]
+        )
 
-    failing, unnamed = pattern.failing, space.failures.keys() - {*pattern.failing, *pattern.instead, *pattern.working}
-    free = any((analysis.fate(space.failures[each].steps[0]).runs & cases).satisfiable() for each in unnamed)
-    if pattern.instead:
-        parts.append(f"any of {named([failing[0], *pattern.instead], 'fail')}s")
-        failing = failing[1:]
-    parts += [named(failing, "fail")] if failing else []
-    sums_up = pattern.working and not free and (not parts or len(pattern.working) > 2)
-    if sums_up:
-        parts.append("nothing else does" if parts else "nothing fails")
-    elif pattern.working:
-        parts.append(named(pattern.working, "work"))
-    for decision, chosen in pattern.options.items():
-        step = next(step for step in decision.steps if analysis.fate(step).undecided.satisfiable())
-        labels = dict.fromkeys(branch_of(step, decision.options[index]).label for index in chosen)
-        parts.append(f"{analysis.program.name_of(step)} takes {listing(list(labels), _NAMED, 'or')}")
-    if not parts:
-        return "Always"
-    text = ", ".join(parts + ["the rest any"] * bool(unnamed and not sums_up))
-    return text[0].upper() + text[1:] if pattern.instead or text.startswith("nothing fails") else text
+    def widen(self, chosen: set[int], outside: Cases, new: Cases) -> None:
+        """From one scenario to as many as can be had without one that is `outside`. Only `new` ones are of use."""
+        space = self.analysis.space
+        others = [each for each in sorted(space.failures) if each not in chosen]
+        self.options = {each: [each.option_in(chosen)] for each in self.analysis.decisions}
+        self._widen_decisions(outside & space.at_most(len(self.failing)))
+        self.working = self._needed(others, outside & self.cases())
+        if len(self.working) > _WORKING:
+            self.working, self.alone = [], True
+            outside, new = (each & space.at_most(len(self.failing)) for each in (outside, new))
+        rest = self._but_for_the_first()
+        barred, wanted = rest & outside, rest & new
+        for each in others if self.failing else ():
+            if (wanted & space.manager.var(each)).satisfiable() and not (
+                barred & space.manager.var(each)
+            ).satisfiable():
+                self.instead.append(each)
+
+    def _widen_decisions(self, outside: Cases) -> None:
+        for decision in reversed(self.analysis.decisions):
+            del self.options[decision]
+            if (barred := outside & self.cases()).satisfiable():
+                allowed = [index for index, takes in enumerate(decision.takes) if not (barred & takes).satisfiable()]
+                self.options[decision] = allowed
+
+    def _needed(self, working: list[int], outside: Cases) -> list[int]:
+        """Drop each in turn, from the last, unless the others would then allow a scenario that is `outside`."""
+        space, earlier, kept = self.analysis.space, [outside], list[int]()
+        for variable in working[:-1]:
+            earlier.append(earlier[-1] & space.manager.not_var(variable))
+        later = space.always
+        for variable, barred in zip(reversed(working), reversed(earlier), strict=False):
+            if len(kept) <= _WORKING and (barred & later).satisfiable():
+                kept.insert(0, variable)
+                later &= space.manager.not_var(variable)
+        return kept
+
+    def words(self) -> str:
+        analysis, space, parts = self.analysis, self.analysis.space, []
+
+        def named(variables: Sequence[int], verb: str) -> str:
+            names = [analysis.program.name_of(space.failures[each].steps[0]) for each in sorted(variables)]
+            return f"{listing(names, _NAMED)} {verb}{'s' * (len(names) == 1)}"
+
+        cases, failing = self.cases(), self.failing
+        unnamed = space.failures.keys() - {*failing, *self.instead, *self.working}
+        reached = ((analysis.fate(space.failures[each].steps[0]).runs & cases).satisfiable() for each in unnamed)
+        if not failing and (self.alone or (self.working and not any(reached))):
+            return ", ".join(["Nothing fails", *self._decisions()])
+        if self.instead:
+            parts.append(f"{'One' if self.alone else 'Any'} of {named([failing[0], *self.instead], 'fail')}s")
+            failing = failing[1:]
+        parts += [named(failing, "fail")] if failing else []
+        parts += [named(self.working, "work")] if self.working else []
+        parts += ["nothing else fails"] * self.alone + self._decisions()
+        return ", ".join(parts + ["the rest any"] * bool(unnamed and not self.alone)) if parts else "Always"
+
+    def _decisions(self) -> list[str]:
+        analysis, parts = self.analysis, []
+        for decision, chosen in reversed(self.options.items()):
+            step = next(step for step in decision.steps if analysis.fate(step).undecided.satisfiable())
+            labels = dict.fromkeys(branch_of(step, decision.options[index]).label for index in chosen)
+            parts.append(f"{analysis.program.name_of(step)} takes {listing(list(labels), _NAMED, 'or')}")
+        return parts
 
 
 def describe(scenario: Scenario, base: Scenario) -> str:

@@ -168,7 +168,7 @@ class Outcomes:
             lines = [f"{activity} {'always' if always else 'never'} {verb}."]
         else:
             lines = [f"{activity} {verb} when:" if rows else f"No scenario was found in which {activity} {verb}."]
-            lines += [*(f"  {words}" for words, _ in rows), *["  and in other ways"] * left.satisfiable()]
+            lines += [*(f"  {words}" for words, _ in rows), *["  and in other ways"] * left]
         text = "\n".join([*lines, *analysis.inexact])
         return Condition(analysis.count(cases), always, never, [w for w, _ in rows], [s for _, s in rows], text)
 
@@ -184,7 +184,7 @@ class Outcomes:
         ):
             found, left = summarise(analysis, cases, _ROWS)
             rows += (Row(words, status, hides, scenario) for words, scenario in found)
-            left_out += left.satisfiable()
+            left_out += left
         return rows, left_out
 
     @property

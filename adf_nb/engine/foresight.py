@@ -81,17 +81,24 @@ class Foresight:
 
     def choose(self, step: Step, run: PipelineRun) -> tuple[Scope, str]:
         """The branch to take, and the reason."""
+        context = self._context(step, run)
+        if (step, context.key) not in self._choices:
+            prospects = self.prospects(step, run)
+            branch = max(prospects, key=lambda each: prospects[each].merit)
+            self._choices[step, context.key] = branch, _reason(branch, prospects)
+        return self._choices[step, context.key]
+
+    def prospects(self, step: Step, run: PipelineRun) -> dict[Scope, Prospect]:
+        context = self._context(step, run)
+        return {branch: self._with_sequels(step, branch, context) for branch in step.branches}
+
+    def _context(self, step: Step, run: PipelineRun) -> _Known:
         flags = {
             name.lower(): run.variables.get(name.lower())
             for later in self._followers(step)
             for name in later.reads.variables
         }
-        context = _Known(run.parameters, flags)
-        if (step, context.key) not in self._choices:
-            prospects = {branch: self._with_sequels(step, branch, context) for branch in step.branches}
-            branch = max(prospects, key=lambda each: prospects[each].merit)
-            self._choices[step, context.key] = branch, _reason(branch, prospects)
-        return self._choices[step, context.key]
+        return _Known(run.parameters, flags)
 
     def can_fail(self, step: Step, run: PipelineRun) -> bool:
         """Whether some branch would make the step fail, or holds a fault."""

@@ -6,7 +6,7 @@ Both see an activity through its *mark*: Succeeded, Failed or Skipped. An activi
 The engine applies them to the marks of one run, and the analysis to the sets of scenarios that give each mark.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Protocol, Self, TypeVar
 
@@ -45,13 +45,18 @@ def unmet_edge(step: Step, marks: Marks) -> Edge | None:
     return None
 
 
-def counts(scope: Scope, leaves: Sequence[T], skipped: Sequence[T]) -> list[T]:
+def counts(
+    scope: Scope, leaves: Sequence[T], skipped: Sequence[T], restate: Callable[[Step, T], T] | None = None
+) -> list[T]:
     """The leaf rule (C7 to C9): a leaf counts, and so do all the parents of a skipped step that counts.
 
     The scope succeeds exactly when no step that counts is marked Failed. All three lists are by index.
+    `restate` may put each finding in other terms before it is built on.
     """
     found = list(leaves)
     for step in reversed(scope.order):
+        if restate:
+            found[step.index] = restate(step, found[step.index])
         swapped = found[step.index] & skipped[step.index]
         for edge in step.incoming:
             found[edge.parent.index] |= swapped

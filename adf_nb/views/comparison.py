@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from adf_nb.errors import ScenarioError
 from adf_nb.model.definition import Definition, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
+from adf_nb.model.shared_scenario import check_names
 from adf_nb.views.bench import Bench
 from adf_nb.views.outcome_table import OutcomeTable
 from adf_nb.views.still import still_bundle
 from adf_nb.views.widget import BenchWidget
-from adf_nb.wording import suggest
 
 
 class Comparison(BenchWidget):
@@ -19,7 +18,7 @@ class Comparison(BenchWidget):
 
     def __init__(self, definitions: Sequence[Definition], scenario: Scenario) -> None:
         programs = [Program(definition) for definition in definitions]
-        _check_names(programs, scenario)
+        check_names(programs, scenario)
         self._benches = [Bench(program, scenario) for program in programs]
         self._initial = scenario
         self._run(scenario)
@@ -67,17 +66,3 @@ class Comparison(BenchWidget):
 
     def _do_reset(self, bench: Bench) -> None:
         self._run(self._initial)
-
-
-def _check_names(programs: Sequence[Program], scenario: Scenario) -> None:
-    """A name need not be in every pipeline, but one that is in none is a mistake."""
-    kept = [scenario.restricted_to(program) for program in programs]
-    for keyword, values in scenario.chosen().items():
-        for name in values if isinstance(values, dict) else ():
-            if not any(name in getattr(each, keyword) for each in kept):
-                known = [
-                    each
-                    for program in programs
-                    for each in (*program.root.parameters, *(s.name for s in program.steps()))
-                ]
-                raise ScenarioError(f"{keyword}: none of the pipelines has '{name}'.{suggest(name, known)}")

@@ -43,6 +43,8 @@ class _Loop:
             if stage.world.supplied == supplied:
                 repeats = self.space.all_of(variables.unchanged(key, before) for key in self.influence.variables)
             false, unknown = self._test(going)
+            guessed = false & self.space.guesses(walker.trace, self.influence)
+            false, unknown = false & ~guessed, unknown | guessed
             counted_out = unknown if passes >= stage.script.iterations.get(step, 1) else unknown & repeats
             if counted_out.satisfiable() and passes < stage.script.iterations.get(step, 1):
                 variables.lose_changes(before, counted_out)

@@ -84,11 +84,12 @@ class Walker:
             for edge in step.incoming:
                 parent = marks[edge.parent.index]
                 starts &= self.space.any_of(each for mark, each in parent.items() if rules.conditions_met(edge, mark))
+            starts = self.space.restate(step, starts)
             marks[step.index] = self._take(sheet, step, starts, cases & ~starts)
             check_size(self.space.manager)
         if not self.run.definition.on_error:
             leaves = [never if step.outgoing else cases for step in scope.steps]
-            counts = rules.counts(scope, leaves, [each[SKIPPED] for each in marks])
+            counts = rules.counts(scope, leaves, [each[SKIPPED] for each in marks], self.space.restate)
         else:
             counts = [cases] * len(scope.steps)
         blamed = [counts[step.index] & marks[step.index][FAILED] for step in scope.steps]
