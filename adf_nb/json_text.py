@@ -39,12 +39,19 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(documents: dict[Path, Any], overwrite: bool) -> None:
-    """Write all of the files or, if one is in the way, none. A file is replaced only once its new text is whole."""
     try:
         texts = {
-            expanded(path): json.dumps(each, indent=4, ensure_ascii=False, allow_nan=False)
-            for path, each in documents.items()
+            path: json.dumps(each, indent=4, ensure_ascii=False, allow_nan=False) for path, each in documents.items()
         }
+    except ValueError as error:
+        raise ExportError(f"The file cannot be written: {error}.") from None
+    write_texts(texts, overwrite)
+
+
+def write_texts(texts: dict[Path, str], overwrite: bool) -> None:
+    """Write all of the files or, if one is in the way, none. A file is replaced only once its new text is whole."""
+    try:
+        texts = {expanded(path): text for path, text in texts.items()}
         if existing := [str(path) for path in texts if path.is_dir() or (path.exists() and not overwrite)]:
             raise ExportError(f"Nothing was written, so as not to overwrite {listing(existing)}. Ask with overwrite.")
         for path, text in texts.items():

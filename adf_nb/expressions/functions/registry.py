@@ -87,6 +87,8 @@ class Function:
 
     def admitted(self, values: Sequence[Any]) -> list[Any]:
         """Convert Python's objects and refuse a known argument of the wrong type; then stop at an unknown one."""
+        if self.name == "equals" and any(value is None for value in values):  # even a DataFrame can be told from null
+            values = [value if value is None or isinstance(value, Unknown) else {} for value in values]
         values = list(map(from_python, values))
         for index, value in enumerate(values):
             if not isinstance(value, Unknown):
