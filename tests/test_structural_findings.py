@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -231,3 +233,8 @@ def test_bad_settings_are_refused(tmp_path, settings, cause):
     (tmp_path / "adf-nb.toml").write_text(settings)
     with pytest.raises(adf_nb.LoadError, match=f"adf-nb.toml.*{cause}"):
         git_factory(tmp_path, "A = Wait()").check()
+
+
+def test_each_rule_has_an_entry_in_the_docs():
+    page = (Path(__file__).parents[1] / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert sorted(re.findall(r"(?m)^(?:### |\| `)([a-z-]+)(?:$|` \| (?:error|warning|note))", page)) == sorted(RULES)
