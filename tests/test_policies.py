@@ -1,5 +1,7 @@
 """Error policies, which are Composable's and not ADF's."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -242,3 +244,16 @@ def test_every_run_ends_as_its_errors_say(text, data):
     assert run.status == ("Failed" if fails else "Succeeded")
     assert all(each.end for each in run.activity_runs)
     assert "not ADF's" in run.why()._repr_mimebundle_()["text/plain"]
+
+
+@given(cells(), st.data())
+def test_the_analysis_and_real_work_agree_with_the_simulation(text, data):
+    def work(name):
+        assert name not in broken
+
+    pipeline = adf_nb.parse(text)
+    outcomes = pipeline.outcomes()
+    broken = data.draw(st.sets(st.sampled_from(outcomes.can_fail))) if outcomes.can_fail else set()
+    real = re.sub(r"(\w+) = Copy\(", r"\1 = Python(work, args=['\1'], retry_interval=0, ", text)
+    status = pipeline.run(fail=broken).status
+    assert outcomes.status(fail=broken) == adf_nb.parse(real, namespace={"work": work}).run().status == status

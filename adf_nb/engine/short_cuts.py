@@ -60,7 +60,7 @@ class Lookout:
         for key, first_length in self.first_lengths.items():
             self.searched += max(self._length(key) - first_length, 0)
         bulky = self.run.stored - self.first_stored + self.searched > BULK
-        if passes < (100 if bulky or len(world.records) > BUSY_RUN else PATIENCE - 1):
+        if passes < (100 if bulky or world.hasty or len(world.records) > BUSY_RUN else PATIENCE - 1):
             return None
         variables = {key: (len(v), v[-8:]) if type(v) is list else v for key, v in self.run.variables.items()}
         watched = [variables.get(key) for key in self.influence.variables]

@@ -312,6 +312,8 @@ class World:
         self.pipeline_runs = 0
         self.kept = 0
         """Roughly, the bytes of the values that expressions have built and records hold."""
+        self.hasty = False
+        """Whether an endless Until jumps ahead as early as in a busy run, as nobody will look at its passes."""
         self.surprises = 0
         """Goes up whenever the scenario may treat a step differently next time."""
         self.supplied = 0

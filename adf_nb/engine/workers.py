@@ -163,4 +163,4 @@ class Workers:
             for ended in self._coroutines.copy():
                 ended.wait(max(deadline - monotonic(), 0))
         finally:
-            self._own_loop_ends.cancel() if self._loop is None else self._own_loop_ends.set_result(None)
+            self._own_loop_ends.set_result(None)

@@ -5,7 +5,6 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from adf_nb.errors import ExpressionError
 from adf_nb.expressions.syntax import is_dynamic
 from adf_nb.formats.cell.code import Verbatim
 from adf_nb.formats.cell.constructors import any_value
@@ -115,10 +114,7 @@ class _Arguments:
         value = self.source.value(node)
         is_literal = type(node) in (ast.Constant, ast.UnaryOp) and type(value) in (str, int, float, bool, type(None))
         if is_literal or (isinstance(value, str) and is_dynamic(value)):
-            try:
-                return any_value(value)
-            except ExpressionError as error:
-                raise self.source.expression_error(node, error) from None
+            return self.source.convert("args", node, lambda _: any_value(value))
         while self.objects.setdefault(code, value) is not value:  # the same code gave another object
             code = f"({code})"
         return {OBJECT_KEY: code}

@@ -1,14 +1,14 @@
 """From a cell's outline to ADF's JSON."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
-from adf_nb.errors import CellError, ExpressionError
+from adf_nb.errors import CellError
 from adf_nb.expressions import to_text
 from adf_nb.formats.cell import declarations
 from adf_nb.formats.cell.constructors import (
@@ -34,8 +34,6 @@ from adf_nb.model.durations import to_duration
 from adf_nb.model.python_call import PythonCall
 from adf_nb.model.values import to_json_value
 from adf_nb.wording import suggest
-
-T = TypeVar("T")
 
 MAX_CELL = 2_000_000
 """Python's parser takes several hundred bytes for each character."""
@@ -79,15 +77,6 @@ class _Reader:
             **self.declared,
         }
 
-    def convert(self, label: str, node: ast.expr, converter: Callable[[Any], T]) -> T:
-        value = self.source.value(node)
-        try:
-            return converter(value)
-        except ExpressionError as error:
-            raise self.source.expression_error(node, error) from None
-        except ValueError as error:
-            raise self.source.error(node, f"{label}: {error}") from None
-
     def given_name(self, entry: Entry, arguments: dict[str, ast.expr]) -> str | None:
         if entry.target:
             if entry.target.id in self.identifiers:
@@ -96,17 +85,17 @@ class _Reader:
                 )
             self.identifiers.add(entry.target.id)
         if "name" in arguments:
-            return self.convert("name", arguments["name"], _name)
+            return self.source.convert("name", arguments["name"], _name)
         return entry.target.id if entry.target else None
 
     def extras(self, arguments: dict[str, ast.expr]) -> dict[str, Any]:
-        return self.convert("properties", arguments["properties"], _extras) if "properties" in arguments else {}
+        return self.source.convert("properties", arguments["properties"], _extras) if "properties" in arguments else {}
 
     def describe(self, entry: Entry) -> None:
         arguments = self.source.arguments(entry.call, "Pipeline", ["description"], declarations.KEYWORDS["Pipeline"])
         for key, node in arguments.items():
             if key != "properties":
-                value = self.convert(key, node, to_json_value)
+                value = self.source.convert(key, node, to_json_value)
                 self.declared[key] = {"name": value} if key == "folder" else value
         self.declared |= self.extras(arguments)
 
@@ -115,7 +104,7 @@ class _Reader:
             raise self.source.error(entry.call, "A pipeline has one OnError. Put all the keywords in it.")
         arguments = self.source.arguments(entry.call, "OnError", [], declarations.KEYWORDS["OnError"])
         self.declared["adfNbOnError"] = {
-            to_camel(key): self.convert(key, node, declarations.ON_ERROR[key])
+            to_camel(key): self.source.convert(key, node, declarations.ON_ERROR[key])
             for key, node in arguments.items()
             if self.source.value(node) is not None
         }
@@ -125,7 +114,9 @@ class _Reader:
         arguments = self.source.arguments(entry.call, kind, ["default"], declarations.KEYWORDS[kind])
         if (name := self.given_name(entry, arguments)) is None:
             raise self.source.error(entry.call, f"A {kind} needs a name: `my_name = {kind}(...)`.")
-        default = self.convert("default", arguments["default"], to_json_value) if "default" in arguments else None
+        default = (
+            self.source.convert("default", arguments["default"], to_json_value) if "default" in arguments else None
+        )
         node = arguments.get("type", ast.Constant(None))
         is_python_type = isinstance(node, ast.Name) and node.id in declarations.PYTHON_TYPES
         try:
@@ -149,7 +140,7 @@ class _Reader:
     def bind(self, entry: Entry) -> tuple[Constructor, dict[str, ast.expr]]:
         constructor, call = CONSTRUCTORS[entry.constructor], entry.call
         if entry.constructor == "Activity" and call.args:
-            constructor = constructor_for(self.convert("Activity", call.args[0], _name))
+            constructor = constructor_for(self.source.convert("Activity", call.args[0], _name))
             call = ast.Call(call.func, call.args[1:], call.keywords)
         elif entry.constructor == "DataFlow":
             call = ast.Call(call.func, [], call.keywords)
@@ -178,8 +169,8 @@ class _Reader:
         (constructor, arguments), name = self.calls[id(entry)], self.names[id(entry)]
         activity: dict[str, Any] = {"name": name, "type": constructor.type}
         if "description" in arguments:
-            activity["description"] = self.convert("description", arguments["description"], _name)
-        if "inactive" in arguments and (mark := self.convert("inactive", arguments["inactive"], _mark)):
+            activity["description"] = self.source.convert("description", arguments["description"], _name)
+        if "inactive" in arguments and (mark := self.source.convert("inactive", arguments["inactive"], _mark)):
             activity.update(state="Inactive", onInactiveMarkAs=mark)
         edges = self.status_test(arguments, siblings)
         if "after" in arguments:
@@ -188,7 +179,7 @@ class _Reader:
         activity |= {"policy": {}} if constructor.policy else {}
         activity |= {"userProperties": [], "typeProperties": dict(constructor.fixed)}
         if (node := arguments.get("continue_on_error")) and self.source.value(node) is not None:
-            continues = self.convert("continue_on_error", node, declarations.switch)
+            continues = self.source.convert("continue_on_error", node, declarations.switch)
             activity.setdefault("policy", {})["adfNbContinueOnError"] = continues
         work = self.real_work(entry, arguments, activity["typeProperties"])
         self.apply_keywords(entry, constructor, arguments, activity)
@@ -200,8 +191,8 @@ class _Reader:
         self.hints[name] = Hint(
             alias=entry.target.id if entry.target else "",
             line=entry.call.lineno,
-            takes=self.convert("takes", simulated["takes"], to_duration) if "takes" in simulated else None,
-            output=self.convert("output", simulated["output"], _output) if "output" in simulated else None,
+            takes=self.source.convert("takes", simulated["takes"], to_duration) if "takes" in simulated else None,
+            output=self.source.convert("output", simulated["output"], _output) if "output" in simulated else None,
             plain=entry.constructor == "Activity" and not entry.call.args,
             work=work,
         )
@@ -229,17 +220,19 @@ class _Reader:
             section = activity[keyword.section] if keyword.section else activity
             if node := arguments.get(keyword.name):
                 if not (isinstance(node, ast.Constant) and node.value is None):  # None leaves the key out
-                    section[keyword.key] = self.convert(keyword.name, node, keyword.convert)
+                    section[keyword.key] = self.source.convert(keyword.name, node, keyword.convert)
             elif keyword.default is not ABSENT:
                 section[keyword.key] = keyword.default
         if entry.constructor == "Return":
             values = {
                 key: node for key, node in arguments.items() if key not in COMMON and key not in constructor.keywords
             }
-            settings["value"] = [{"key": key, "value": self.convert(key, node, typed)} for key, node in values.items()]
+            settings["value"] = [
+                {"key": key, "value": self.source.convert(key, node, typed)} for key, node in values.items()
+            ]
         for label, section in (("type_properties", settings), ("properties", activity)):
             if label in arguments:
-                _merge(section, self.convert(label, arguments[label], _extras))
+                _merge(section, self.source.convert(label, arguments[label], _extras))
         for keyword in constructor.own:
             given = keyword.name in arguments or keyword.key in settings
             if keyword.required and not given and entry.constructor != "Activity":
@@ -252,7 +245,7 @@ class _Reader:
         arguments = self.source.arguments(entry.call, "Case", ["value"], ["value", "properties"])
         if "value" not in arguments:
             raise self.source.error(entry.call, 'Case needs the value that selects it: Case("sql").')
-        value = self.convert("Case", arguments["value"], lambda value: to_text(_scalar(value)))
+        value = self.source.convert("Case", arguments["value"], lambda value: to_text(_scalar(value)))
         return {"value": value, "activities": self.activities(entry.lists["activities"]), **self.extras(arguments)}
 
     def status_test(self, arguments: dict[str, ast.expr], siblings: set[str]) -> Edges:

@@ -3,15 +3,17 @@
 import ast
 import builtins
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from adf_nb.errors import CellError, ExpressionError
 from adf_nb.expressions import partial
 from adf_nb.formats.cell.constructors import Reference
 from adf_nb.model.addresses import hide_passwords
 from adf_nb.wording import counted, nearest, suggest
+
+T = TypeVar("T")
 
 _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 
@@ -107,6 +109,16 @@ class Source:
                     raise self.error(fields, "partial() takes a dict.")
                 return partial(value)
         return self._literal(node) if self.namespace is None else self._evaluated(node, self.namespace)
+
+    def convert(self, label: str, node: ast.expr, converter: Callable[[Any], T]) -> T:
+        """A value, through a converter that raises ValueError with a message that reads after the label."""
+        value = self.value(node)
+        try:
+            return converter(value)
+        except ExpressionError as error:
+            raise self.expression_error(node, error) from None
+        except ValueError as error:
+            raise self.error(node, f"{label}: {error}") from None
 
     def afresh(self, node: ast.expr) -> Any:
         """The value in the namespace as it is now, and not as it was when the cell was read. None if it has none."""
