@@ -24,7 +24,7 @@ class History:
         self.world = world
 
     @cached_property
-    def _retried(self) -> dict[Record, list[Record]]:
+    def retried(self) -> dict[Record, list[Record]]:
         """For each last attempt, those before it."""
         earlier: dict[Record, list[Record]] = {}
         for record in self.world.records if any(step.policy.retry for step in self.world.roles) else ():
@@ -33,14 +33,14 @@ class History:
         return earlier
 
     def attempts(self, last: Record) -> Sequence[Record]:
-        return (last,) if last.attempt == 1 else (*self._retried[last], last)
+        return (last,) if last.attempt == 1 else (*self.retried[last], last)
 
     def span(self, frame: Frame) -> tuple[int, int]:
         """When it started and ended, or got to. An empty one takes no time, and is put at its container's start."""
         start = end = -1
         for last in frame.records:
             if last:
-                began = last.start if last.attempt == 1 else self._retried[last][0].start
+                began = last.start if last.attempt == 1 else self.retried[last][0].start
                 start = began if start < 0 or began < start else start
                 ended = self.world.clock.now if last.end is None else last.end
                 end = ended if ended > end else end
@@ -58,7 +58,7 @@ class History:
         for last in lasts:
             if last.start <= time:
                 found.append(last)
-            elif last.attempt > 1 and (begun := bisect_right(earlier := self._retried[last], time, key=_start)):
+            elif last.attempt > 1 and (begun := bisect_right(earlier := self.retried[last], time, key=_start)):
                 found.append(earlier[begun - 1])
         return found
 

@@ -10,6 +10,7 @@ from typing import Any
 from adf_nb.engine.activity_runs import ActivityRun
 from adf_nb.engine.history import History, position
 from adf_nb.engine.state import Frame, Record
+from adf_nb.expressions import Unknown
 from adf_nb.model.definition import LOOPS
 from adf_nb.views.details import preview, took
 from adf_nb.views.graph import type_label
@@ -22,6 +23,7 @@ _SAMPLE = 4
 """Of a long loop, this many first iterations are listed, and this many that failed, and the last."""
 _COLOURS = {"Succeeded": "#2e9e3e", "Failed": "#e5484d", "TimedOut": "#e5484d", "Cancelled": "#c27c0e"}
 """For static HTML, which has no style sheet, and so no palette for each theme."""
+_CELL = "text-align:left;padding:3px 7px"
 
 _iteration = attrgetter("iteration")
 
@@ -127,14 +129,14 @@ def _html_row(depth: int, row: Record | _Rest) -> list[str]:
     values = "".join(
         f"<details><summary>{label}</summary><pre>{escape(cut(preview(value, mask), 600))}</pre></details>"
         for label, value in (("Input", run.input), ("Output", run.output))
-        if value is not None and not (type(value) is dict and not value)
+        if not (value is None or isinstance(value, Unknown) or (type(value) is dict and not value))
     )
     return [
         indent + escape(f"{cells['pipeline']}/".lstrip("/")) + f"<b>{escape(run.name)}</b>",
         escape(cells["type"]),
         html_status(cells["status"]),
         *("" if cells[key] is None else escape(str(cells[key])) for key in ("iteration", "attempt", "start", "took")),
-        escape(cells["error"]),
+        f'<div style="white-space:normal;min-width:14em">{escape(cells["error"])}</div>' * bool(cells["error"]),
         f'<div style="display:flex;gap:1em">{values}</div>',
     ]
 
@@ -144,12 +146,13 @@ def html_status(status: str) -> str:
 
 
 def html_table(heads: Sequence[str], rows: list[list[str]]) -> str:
-    """The cells are markup. Jupyter would read a pair of dollar signs in them as mathematics."""
+    """The cells are markup. The classes keep Jupyter from reading a pair of dollar signs in them as mathematics."""
 
     def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f'<{tag} style="text-align:left">{cell}</{tag}>' for cell in cells) + "</tr>"
+        return "<tr>" + "".join(f'<{tag} style="{_CELL}">{cell}</{tag}>' for cell in cells) + "</tr>"
 
-    body = "".join(line("td", row) for row in rows)
     return (
-        f'<table class="tex2jax_ignore mathjax_ignore"><thead>{line("th", heads)}</thead><tbody>{body}</tbody></table>'
+        '<div class="tex2jax_ignore mathjax_ignore" style="max-width:960px;max-height:34em;overflow:auto;margin:6px 0">'
+        f'<table style="table-layout:auto;width:100%;margin:0;white-space:nowrap"><thead>{line("th", heads)}</thead>'
+        f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table></div>"
     )

@@ -20,3 +20,11 @@ def on_rerun(release: Callable[[], object]) -> None:
 def _release(cell: Any) -> None:
     for release in _releases.pop(cell.cell_id, ()):
         release()
+
+
+def free(widget: Any) -> None:
+    """Close a widget with its children and its layout, which is a widget of its own."""
+    for child in getattr(widget, "children", ()):
+        free(child)
+    widget.layout.close()
+    widget.close()

@@ -13,6 +13,7 @@ from adf_nb.model.definition import Definition
 from adf_nb.model.validation import Problem
 from adf_nb.views import assets
 from adf_nb.views.call_graph import call_graph
+from adf_nb.views.cells import free, on_rerun
 from adf_nb.views.lab import Lab
 from adf_nb.views.still import still_list
 
@@ -66,6 +67,7 @@ class Explorer(anywidget.AnyWidget):
 
     def show(self, text: str) -> None:
         """As a lab does, it leaves a still twin for the saved notebook."""
-        bundle = ipywidgets.VBox([self, self._lab])._repr_mimebundle_()
-        display({**bundle, "text/plain": ""}, raw=True)
+        box = ipywidgets.VBox([self, self._lab])
+        display({**box._repr_mimebundle_(), "text/plain": ""}, raw=True)
+        on_rerun(lambda: free(box))
         display(still_list(text, self.contents["graph"], self.contents["tag"]), raw=True)

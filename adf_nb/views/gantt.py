@@ -1,5 +1,7 @@
 """A run's Gantt chart as SVG. `gantt.css` colours it."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -85,18 +87,19 @@ class Chart:
             yield "</g>"
 
     def _merged(self, row: Row, height: int) -> Iterator[str]:
-        scale, runs = self._scale, list[tuple[str, int, int]]()
-        pixels = {(kind, int(start * scale), int(end * scale) + 1) for start, end, kind, _ in row.bars}
+        """One path for each kind of bar, of the pixels that any of them touches."""
+        scale, touched = self._scale, defaultdict[str, bytearray](lambda: bytearray(_RIGHT - _LEFT + 2))
+        for kind, left, right in {(kind, int(start * scale), int(end * scale) + 2) for start, end, kind, _ in row.bars}:
+            touched[kind][left:right] = b"x" * (right - left)
         leaps = [bar for bar in row.bars if bar[2] == LEAP]
-        for kind, left, right in sorted(pixels, key=lambda bar: (_layer(row, bar[0], crowded=True), bar[1])):
-            if runs and runs[-1][0] == kind and left <= runs[-1][2]:
-                runs[-1] = kind, runs[-1][1], max(right, runs[-1][2])
-            elif kind != LEAP or len(leaps) > _CROWD:
-                runs.append((kind, left, right))
-        for kind, left, right in runs:
-            yield f"<g {_marked(kind)}>{_shape(kind, _LEFT + left, right - left, height)}</g>"
         if len(leaps) <= _CROWD:
+            touched.pop(LEAP, None)
             yield from self._bars(Row(row.label, row.depth, leaps, ""), height)
+        top, tall = height / 8 + 1, height * 0.75 - 2
+        for kind in sorted(touched, key=lambda kind: _layer(row, kind, crowded=True)):
+            spans = (found.span() for found in re.finditer(b"x+", touched[kind]))
+            outline = "".join(f"M{_LEFT + left} {top}H{_LEFT + right}v{tall}H{_LEFT + left}z" for left, right in spans)
+            yield f'<g {_marked(kind)}><path class="merged" d="{outline}"/></g>'
 
     def _legend(self) -> Iterator[str]:
         kinds, left = {bar[2] for row in self._rows for bar in row.bars}, float(_LEFT)

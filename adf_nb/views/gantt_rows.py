@@ -1,7 +1,7 @@
 """What a Gantt chart shows: a row for each activity over all its executions, and one for each queue of a ForEach."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -66,9 +66,17 @@ def _attempts(history: History, lasts: list[Record]) -> list[Bar]:
     ]
 
 
-def _waits(history: History, lasts: Sequence[Record | None]) -> list[Bar]:
-    retried = (history.attempts(last) for last in lasts if last and last.attempt > 1)
+def _waits(history: History, lasts: Iterable[Record]) -> list[Bar]:
+    retried = (history.attempts(last) for last in lasts if last.attempt > 1)
     return [(one.end or 0, other.start, WAIT, None) for attempts in retried for one, other in pairwise(attempts)]
+
+
+def _lasts_in(frame: Frame) -> Iterator[Record]:
+    """At any depth."""
+    for last in filter(None, frame.records):
+        yield last
+        for inner in last.inner:
+            yield from _lasts_in(inner)
 
 
 def _note(lasts: list[Record]) -> str:
@@ -90,7 +98,6 @@ def _iterations(history: History, loops: list[Record], depth: int) -> Iterator[R
     until, left_out = any(loop.step.type == "Until" for loop in loops), 0
     for loop in (loop for loop in loops if loop.inner):
         count, unended = 1 if until else queues_of(loop.input), IN_PROGRESS if loop.end is None else CANCELLED
-        retries = any(step.policy.retry for step in loop.inner[0].scope.steps)
         for frame in loop.inner:
             queue, status = (
                 (frame.iteration or 0) % count,
@@ -98,8 +105,8 @@ def _iterations(history: History, loops: list[Record], depth: int) -> Iterator[R
             )
             start, end = history.span(frame)
             queues[queue].append((start, end, status, frame.iteration))
-            if retries:
-                waits[queue] += _waits(history, frame.records)
+            if history.retried:
+                waits[queue] += _waits(history, _lasts_in(frame))
         for leap in leaps(history, loop) if has_leaps(history) else ():
             waits[0].append((leap.start, leap.end, LEAP, leap.passes))
             left_out += leap.passes

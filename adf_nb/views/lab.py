@@ -38,6 +38,10 @@ class Lab(RunWidget):
         self._bench.veiled = False
         self._show()
 
+    def replay(self, scenario: Scenario) -> None:
+        """Show another scenario, as a click would."""
+        self._receive(self, {"action": "replay", "scenario": scenario}, None)
+
     def __repr__(self) -> str:
         bench = self._bench
         lines = [f"{bench.program.root.name}: {bench.verdict}", *(tag.text for tag in bench.tags())]
@@ -92,6 +96,10 @@ class Lab(RunWidget):
         else:
             self._playback.stop()
             self._run(self._bench.follow_children(scenario))
+
+    def _do_replay(self, bench: Bench, scenario: Scenario) -> None:
+        bench.resumes = None
+        self._change(scenario)
 
     def _do_code(self, bench: Bench) -> None:
         self._shows_code = True

@@ -67,7 +67,10 @@ def _joined(row: list[str]) -> list[str]:
 
 def html(summaries: Sequence[Summary]) -> str:
     rows = [list(map(escape, _joined(row))) for row in cells(summaries)]
-    return html_table(HEADS, [[*row[:3], html_status(row[3]), *row[4:]] for row in rows])
+    return html_table(
+        HEADS,
+        [[*row[:2], f'<div style="white-space:normal">{row[2]}</div>', html_status(row[3]), *row[4:]] for row in rows],
+    )
 
 
 def text(summaries: Sequence[Summary]) -> str:

@@ -72,6 +72,9 @@ def _still(benches: Sequence[Bench], table: OutcomeTable | None) -> tuple[str, f
     for index, cells in enumerate(table.grid() if table else ()):
         bottom += 24
         parts.append(_table_row(cells, bottom, heading=not index))
+    for index, text in enumerate(wrap(table.proof, 13.5, _WIDTH - 2 * _GAP) if table and table.proof else ()):
+        bottom += _LINE if index else 32
+        parts.append(f'<text class="why" x="{_GAP}" y="{bottom:.1f}">{escape(text)}</text>')
     return "".join(parts), bottom
 
 

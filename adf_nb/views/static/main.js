@@ -18,6 +18,7 @@ function fullScreenButton(root) {
 /** Each layout fills the root and returns the function that shows a state. */
 function runLayout({ root, boards: [board], notice, send, looks, legend }) {
   const lab = board.editable;
+  if (!lab) board.viewport.tallest = 440; // so that the table shows too
   const [controls, details, assumptions] = [playControls(send), detailsPanel(looks, send, lab), assumptionsPanel(send, lab)];
   const [slider, runs, mails] = [timeSlider(send, lab), runList(looks, send, lab), mailsPanel()];
   const guess = guessPanel(looks, send);

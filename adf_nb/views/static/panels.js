@@ -63,9 +63,10 @@ function assumptionsPanel(send, editable) {
   return { element, show };
 }
 
-function outcomeTable(looks, send, { columns, rows, footnote }) {
+function outcomeTable(looks, send, { columns, rows, footnote, proof }) {
   const remark = (text) => text && h("span", { class: text.startsWith("hides") ? "adf-hides" : "soft" }, text);
   return [
+    proof && h("p", { class: "proof" }, proof),
     h("table", {},
       h("thead", {}, h("tr", {}, ["Scenario", ...columns].map((name) => h("th", {}, name)))),
       h("tbody", {}, rows.map((each, index) => row(index, each.current, () => send("row", { index }),

@@ -5,7 +5,7 @@ const DRAG_THRESHOLD = 4;
 class Viewport {
   /** `onResize` is called when the stage's width changes. */
   constructor(stage, svg, onResize) {
-    Object.assign(this, { stage, svg, size: [1, 1], x: 0, y: 0, scale: 1, fitted: true, dragged: false });
+    Object.assign(this, { stage, svg, size: [1, 1], x: 0, y: 0, scale: 1, tallest: 600, fitted: true, dragged: false });
     this.observer = new ResizeObserver(() => requestAnimationFrame(onResize));
     this.observer.observe(stage);
     svg.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
@@ -17,7 +17,7 @@ class Viewport {
   /** The height at which the whole graph fills the width. */
   get wantedHeight() {
     const scale = Math.min(this.largestScale, this.stage.clientWidth / this.size[0]);
-    const most = this.stage.closest(":fullscreen") ? innerHeight * 0.58 : 600;
+    const most = this.stage.closest(":fullscreen") ? innerHeight * 0.58 : this.tallest;
     return Math.round(Math.max(scale < 0.7 ? 300 : 110, Math.min(this.size[1] * scale, most)));
   }
 
