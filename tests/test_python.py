@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import subprocess
 import sys
 import threading
 import time
@@ -170,6 +171,21 @@ def test_a_thread_that_times_out_is_left_behind(run):
         ("Succeeded", "second"),
     ]
     assert "could not be stopped, and may still be running" in result.why()
+
+
+def test_a_thread_that_never_returns_lets_python_exit():
+    cell = "Python(time.sleep, args=[600], timeout=0.1)"
+    code = f"import adf_nb, time; print(adf_nb.parse({cell!r}, namespace=vars()).run().status)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60).stdout == "Failed\n"
+
+
+def test_a_real_failure_is_handled_by_a_real_pipeline_and_rerun():
+    seen, fetch, factory = [], flaky(1), adf_nb.Factory()
+    names = {"fetch": fetch, "seen": seen}
+    adf_nb.parse("error = Parameter()\nPython(seen.append, args=[error])", "cleanup", namespace=names, factory=factory)
+    text = "OnError(execute='cleanup')\nA = Python(seen.append, args=['first'])\nB = Python(fetch, after=A)"
+    failed = adf_nb.parse(text, namespace=names, factory=factory).run()
+    assert (failed.status, failed.rerun()["B"].output, seen) == ("Failed", {"rows": 3}, ["first", "reset by peer"])
 
 
 def forever(log, started=lambda: None):
@@ -359,6 +375,25 @@ class Source:
     pipeline = adf_nb.parse(f"A = Python({written}, cache='1h')", namespace=names)
     assert pipeline.run()["A"].output == 1
     exec(notebook.format(2), names)
+    assert pipeline.run()["A"].output == 2
+
+
+@pytest.mark.parametrize("written", ["Source().fetch", "lambda: source.fetch()", "lambda: Source.fixed()", "wrapped"])
+def test_the_cache_sees_an_edit_behind_a_class_or_a_decorator(written):
+    notebook = """
+import functools
+def helper(): return 1
+class Source:
+    def fetch(self): return helper()
+    @staticmethod
+    def fixed(): return helper()
+source = Source()
+wrapped = functools.lru_cache(0)(lambda: helper())
+"""
+    exec(notebook, names := {"__name__": "__main__"})
+    pipeline = adf_nb.parse(f"A = Python({written}, cache='1h')", namespace=names)
+    assert [(each.output, each.cached) for each in (pipeline.run()["A"] for _ in "ab")] == [(1, False), (1, True)]
+    exec("def helper(): return 2", names)
     assert pipeline.run()["A"].output == 2
 
 

@@ -1,6 +1,7 @@
 """The results of Python activities, kept in this process by function and arguments."""
 
 import dis
+import inspect
 import pickle
 import sysconfig
 from collections.abc import Callable, Iterator
@@ -56,7 +57,17 @@ class Key:
         if isinstance(value, ModuleType) and _is_users(vars(value).get("__file__") or _INSTALLED[0]):
             used = {name: vars(value)[name] for name in names if name in vars(value)}
             return [(name, self._describe(item)) for name, item in used.items()]
-        return id(value)
+        return id(value), self._describe(self._code_behind(value))
+
+    def _code_behind(self, value: Any) -> tuple[Any, ...] | None:
+        """The methods of a class of the notebook or of its instance, or the function that a decorator wraps."""
+        kind = value if isinstance(value, type) else type(value)
+        if kind.__module__ != "__main__":
+            wrapped = inspect.getattr_static(value, "__wrapped__", None)
+            return (wrapped,) if isinstance(wrapped, FunctionType) else None
+        members = (member for base in kind.__mro__ if base.__module__ == "__main__" for member in vars(base).values())
+        unwrapped = (each.__func__ if isinstance(each, staticmethod | classmethod) else each for each in members)
+        return tuple(each for each in unwrapped if isinstance(each, FunctionType))
 
     def _function(self, function: FunctionType) -> Any:
         if function in self._followed:
