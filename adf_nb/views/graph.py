@@ -43,10 +43,12 @@ def type_label(step: Step) -> str:
     return "Activity" if step.hint.plain else "Return" if step.returns else _TYPE_NAMES.get(step.type, step.type)
 
 
-def _caption(step: Step, room: float) -> str:
+def _caption(step: Step, room: float, expressions: bool) -> str:
     """The type, and the one setting that says most about how the step behaves."""
     detail = None
-    if step.type == "ForEach":
+    if step.branches and not expressions:
+        detail = "sequential" * is_true(step.properties.get("isSequential"))
+    elif step.type == "ForEach":
         detail = (
             f"{unwrap(step.properties.get('items'))}{', sequential' * is_true(step.properties.get('isSequential'))}"
         )
@@ -70,9 +72,9 @@ def legend() -> str:
 
 
 class Graph:
-    def __init__(self, definition: Definition, openable: Collection[Step] = ()) -> None:
-        """`openable` holds the calls whose child can be opened."""
-        self.drawing, self.openable = lay_out(definition), openable
+    def __init__(self, definition: Definition, openable: Collection[Step] = (), expressions: bool = True) -> None:
+        """`openable` holds the calls whose child can be opened. A graph that is shared shows no `expressions`."""
+        self.drawing, self.openable, self.expressions = lay_out(definition), openable, expressions
         self.policy = cut(f"Error policy, not ADF's: {definition.on_error.summary}", 120) if definition.on_error else ""
         self.top = MARGIN + 28 * bool(self.policy)
         self.width = round(max(self.drawing.width, 160, text_width(self.policy, 12) + 18) + 2 * MARGIN)
@@ -105,7 +107,7 @@ class Graph:
         word, glyph = LOOKS[status]
         baseline, name = box.head - 10, escape(step.name)
         alarm = next((label for flag, label in ALARMS.items() if flag in flags), "")
-        caption = escape(_caption(step, width - 2 * PADDING))
+        caption = escape(_caption(step, width - 2 * PADDING, self.expressions))
         if box.lanes:
             yield f'<rect class="floor" width="{width}" height="{box.height:.1f}" rx="8"/>'
         for drawing, top, height in box.lanes:

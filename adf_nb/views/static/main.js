@@ -2,19 +2,6 @@
 
 const PATIENCE_MS = 2500;
 
-function legendBar(markup, hint) {
-  const bar = h("div", { class: "adf-legend" });
-  bar.innerHTML = markup; // drawn by graph.py, with no user's text in it
-  return fill(bar, {}, [h("span", {}, h("i"), "Leaf rule"), h("span", { class: "hint" }, hint)]);
-}
-
-function fullScreenButton(root) {
-  const onclick = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
-  const corners = "M0 0H4V1.4H1.4V4H0ZM6 0H10V4H8.6V1.4H6ZM0 6H1.4V8.6H4V10H0ZM8.6 6H10V10H6V8.6H8.6Z";
-  return h("button", { title: "Full screen", "aria-label": "Full screen", onclick },
-    s("svg", { viewBox: "0 0 10 10" }, s("path", { d: corners })));
-}
-
 /** Each layout fills the root and returns the function that shows a state. */
 function runLayout({ root, boards: [board], notice, send, looks, legend }) {
   const lab = board.editable;
