@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from adf_nb.dataflow.control import Control, FlowError
-from adf_nb.dataflow.sql import brief, text
+from adf_nb.dataflow.sql import brief
 from adf_nb.dataflow.workspace import Workspace
 from adf_nb.model.addresses import is_postgres, split_password
 from adf_nb.model.data_flow import Held
@@ -28,7 +28,7 @@ _TURNS: dict[str, Lock] = {}
 def _identity(address: Address) -> str:
     if isinstance(address, Held):
         with address.value.cursor() as cursor:
-            (path,) = cursor.sql(
+            (path,) = cursor.execute(
                 "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
             ).fetchone()
         return str(Path(path).resolve()) if path else f":{id(address.value)}"
@@ -77,7 +77,8 @@ class Databases(ExitStack):
             if isinstance(address, str) and address != ":default:":
                 connection = _open(identity, writing)
             else:
-                connection = _cursor(address.value if isinstance(address, Held) else duckdb.default_connection())
+                # A connection of our own to the same database, so that the user's transaction stays theirs.
+                connection = (address.value if isinstance(address, Held) else duckdb.default_connection()).cursor()
             self._spaces[identity] = self._adopt(connection)
         return self._spaces[identity]
 
@@ -102,15 +103,6 @@ class Databases(ExitStack):
         self._interrupts.append(connection.cancel_safe)
         connection.execute("SET datestyle = 'ISO'; SET extra_float_digits = 3; SET standard_conforming_strings = on")
         return connection
-
-
-def _cursor(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
-    """A connection of our own to the same database and schema, so that the user's transaction stays theirs."""
-    cursor = connection.cursor()
-    for (path,) in connection.execute("SELECT current_setting('search_path')").fetchall():
-        if path:
-            cursor.execute(f"SET search_path = {text(path)}")
-    return cursor
 
 
 def _open(path: str, writing: bool) -> duckdb.DuckDBPyConnection:

@@ -81,6 +81,9 @@ class DuckLoader:
             if target.generated:
                 message = text(f"The generated column {target.name} cannot be worked out.")
                 rules.append(Rule(CONVERSION, f"TRY({value} IS NULL) IS NULL", message))
+        for title in catalog.collations.keys() & set(filled):
+            collated = f"{name(title)} COLLATE {catalog.collations[title]} AS {name(title)}"
+            relation = f"(SELECT * REPLACE ({collated}) FROM {relation})"
         return relation, rules
 
     def _check(self, catalog: Catalog, check: str, relation: str) -> Rule:

@@ -12,7 +12,7 @@ TABLES = {
     "one key": "id INTEGER PRIMARY KEY, a INTEGER NOT NULL CHECK (a <> 3), b VARCHAR(2), c INTEGER REFERENCES p (id)",
     "three keys": "id INTEGER PRIMARY KEY, a INTEGER UNIQUE, b VARCHAR(2), c INTEGER CHECK (c <> a), UNIQUE (b, c)",
     "own parent": "id INTEGER PRIMARY KEY, a INTEGER CHECK (a <> 3), b VARCHAR UNIQUE, c INTEGER REFERENCES t (id)",
-    "defaults": "id INTEGER, a INTEGER, b VARCHAR, c INTEGER, d INTEGER NOT NULL DEFAULT 4, UNIQUE (a, d), CHECK (c <> d)",
+    "defaults": "id INT, a INT, b VARCHAR, c INT, d INT NOT NULL DEFAULT 4, UNIQUE (a, d), CHECK (c <> d)",
     "check that throws": "id INTEGER UNIQUE, a INTEGER, b VARCHAR CHECK (CAST(b AS INTEGER) > 0), c INTEGER",
     "unique index": "id INTEGER, a INTEGER, b VARCHAR, c INTEGER); CREATE UNIQUE INDEX i ON t (lower(b), a",
 }
