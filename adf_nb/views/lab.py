@@ -12,7 +12,7 @@ from adf_nb.views.prediction import marked
 from adf_nb.views.run_code import code_for
 from adf_nb.views.run_widget import RunWidget
 
-_WHILE_REAL = {"cancel", "select", "record", "unfold", "filter", "page", "tab", "open", "back", "code", "forget"}
+_WHILE_REAL = {"cancel", "select", "record", "unfold", "filter", "page", "tab", "open", "back", "code", "ping"}
 """The actions that leave a real run undisturbed."""
 
 

@@ -52,6 +52,9 @@ class BenchWidget(TwinWidget):
         bench = self._benches[sent.get("bench", 0)]
         return sent | {"bench": bench} | ({"step": bench.step_at(sent["step"])} if "step" in sent else {})
 
+    def _do_ping(self, bench: Bench) -> None:
+        """The answer is all that it asks for."""
+
     def _do_open(self, bench: Bench, step: Step) -> None:
         if step.definition is bench.shown:  # not so for the second click of a double click
             bench.calls, bench.selected = [*bench.calls, step], None

@@ -49,6 +49,15 @@ class Notebook:
         self.command("notebook:run-cell")
         return self.cell(index)
 
+    def start(self, index):
+        """Run a cell, without waiting for it."""
+        self.page.evaluate(f"{_WIDGET}.content.activeCellIndex = {index}")
+        self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-cell'); }")
+
+    def restart_kernel(self):
+        self.page.evaluate(f"async () => {{ await {_WIDGET}.sessionContext.restartKernel(); }}")
+        self.wait_until_ready()
+
     def save(self):
         self.page.evaluate(f"async () => {{ await {_WIDGET}.context.save(); }}")
         return nbformat.read(self.path, 4)

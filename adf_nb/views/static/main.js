@@ -100,7 +100,10 @@ function render({ model, el }) {
     Object.assign(notice, { textContent: text, hidden: !text });
   }
   function send(action, details = {}) {
-    waiting ??= setTimeout(() => say("Waiting for the kernel. If it was restarted, run this cell again."), PATIENCE_MS);
+    waiting ??= setTimeout(() => {
+      root.classList.add("stale");
+      say("Waiting for the kernel. If it was restarted, run this cell again.");
+    }, PATIENCE_MS);
     model.send({ action, ...details });
   }
   function resize() {
@@ -116,6 +119,7 @@ function render({ model, el }) {
     const [scenes, state] = [model.get("scenes"), model.get("state")];
     clearTimeout(waiting);
     waiting = null;
+    root.classList.remove("stale");
     if (scenes !== drawn) {
       drawn = scenes;
       boards.forEach((board, index) => board.draw(scenes[index]));
@@ -127,10 +131,13 @@ function render({ model, el }) {
   }
 
   el.append(twinHider(tag), root);
+  const ping = () => send("ping");
   model.on("change:state", show);
+  model.on("comm_live_update", ping); // the line to the kernel has been lost, or found again
   show();
   return () => {
     model.off("change:state", show);
+    model.off("comm_live_update", ping);
     clearTimeout(waiting);
     for (const board of boards) board.viewport.observer.disconnect();
   };
