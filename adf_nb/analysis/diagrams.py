@@ -74,11 +74,13 @@ def cheapest(cases: Cases, costly: Container[int]) -> set[int] | None:
     row, costs = table.add(cases), [inf, 0.0]
     for variable, high, low in table.rows[2:]:
         costs.append(min(costs[high] + (variable in costly), costs[low]))
-    chosen = set()
+    chosen = {variable for variable in range(cases.manager.num_vars()) if variable not in costly}
     while row > 1:
         variable, high, low = table.rows[row]
         if costs[high] + (variable in costly) == costs[row]:
             chosen.add(variable)
+        else:
+            chosen.discard(variable)
         row = high if variable in chosen else low
     return chosen if row else None
 

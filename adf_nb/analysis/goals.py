@@ -16,7 +16,7 @@ from adf_nb.model.definition import Step
 from adf_nb.model.scenario import Scenario
 from adf_nb.wording import counted, listing, suggest
 
-_QUANTIFIERS = {"any": "any", "some": "any", "a": "any", "either": "any", "one": "any", "no": "no", "none": "no"}
+_QUANTIFIERS = {"any": "any", "some": "any", "either": "any", "one": "any", "no": "no", "none": "no"}
 _QUANTIFIERS |= {"neither": "no", "every": "all", "each": "all", "all": "all", "both": "all"}
 _EVERYTHING = {"anything": "any", "something": "any", "everything": "all", "nothing": "no"}
 _OPPOSITES = {"fails": "does not fail", "succeeds": "does not succeed", "runs": "does not run"}

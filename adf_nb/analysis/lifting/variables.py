@@ -29,7 +29,7 @@ class Variables:
         self.values: dict[str, Alternatives[Any]] = {key: [(value, space.always)] for key, value in initial.items()}
         self.parallel: tuple[Step | None, int] = (None, 0)
         """The parallel ForEach that is being walked, and the iteration."""
-        self._reads: dict[str, dict[Use, Cases]] = {}
+        self._seen: dict[str, dict[Use, Alternatives[Any]]] = {}
         self._changes: dict[str, dict[Use, Cases]] = {}
         self._written: dict[str, dict[Use, Alternatives[Any]]] = {}
 
@@ -44,24 +44,27 @@ class Variables:
 
     def note_reads(self, step: Step, cases: Cases) -> None:
         for key in self.relevance.variables_read.get(step, ()):
-            reads, use = self._reads.setdefault(key, {}), self._use(step)
-            reads[use] = reads.get(use, self.space.never) | cases
+            seen, use = self._seen.setdefault(key, {}), self._use(step)
+            seen[use] = bounded([*seen.get(use, ()), *within(self.values[key], cases)])
 
     def write(self, step: Step, key: str, new: Alternatives[Any]) -> None:
         """A value that a step beside this one has set stays possible, since either may come last."""
-        cases, old, rivals = self.space.any_of(each for _, each in new), self.values[key], []
+        cases, old, rivals = self._where(new), self.values[key], []
         if key in self.relevance.variables or step.returns:
-            changes, written, use = (
-                self._changes.setdefault(key, {}),
-                self._written.setdefault(key, {}),
-                self._use(step),
-            )
-            changes[use] = changes.get(use, self.space.never) | cases & ~self.space.any_of(agreeing(old, new))
+            changes, written = self._changes.setdefault(key, {}), self._written.setdefault(key, {})
+            use = self._use(step)
+            changes[use] = changes.get(use, self.space.never) | self._differing(old, new)
             if step.type == "SetVariable":
                 beside = (values for other, values in written.items() if self._side_by_side(use, other))
                 rivals = [each for values in beside for each in within(values, cases)]
-                written[use] = bounded([*written.get(use, ()), *new])
+            written[use] = bounded([*written.get(use, ()), *new])
         self.values[key] = bounded([*new, *rivals, *within(old, ~cases)])
+
+    def _where(self, values: Alternatives[Any]) -> Cases:
+        return self.space.any_of(cases for _, cases in values)
+
+    def _differing(self, some: Alternatives[Any], others: Alternatives[Any]) -> Cases:
+        return self._where(some) & self._where(others) & ~self.space.any_of(agreeing(some, others))
 
     def unchanged(self, key: str, earlier: dict[str, Alternatives[Any]]) -> Cases:
         now = self.values[key]
@@ -81,12 +84,13 @@ class Variables:
         """Where a step may read a variable before or after another changes it, or two appends may swap."""
         for key, changes in self._changes.items():
             for writer, changed in changes.items():
-                for reader, read in self._reads.get(key, {}).items():
+                for reader, seen in self._seen.get(key, {}).items():
                     # The first change in a parallel loop is no surprise to an iteration that has made it too.
                     repeated = not writer.lane and self.space.precedence.before(writer.step, reader.step)
                     if self._side_by_side(reader, writer) and not repeated:
                         reason = f"reads a variable that {writer.step.name} may set before or after it: a race"
-                        yield Doubt(reader.step, reason), read & changed
+                        surprising = self._differing(seen, self._written[key][writer])
+                        yield Doubt(reader.step, reason), self._where(seen) & changed | surprising
                 for other, also in changes.items() if key in self.relevance.ordered else ():
                     if "AppendVariable" in (writer.step.type, other.step.type) and self._side_by_side(writer, other):
                         yield Doubt(writer.step, "is in a race for the order of an array"), changed & also

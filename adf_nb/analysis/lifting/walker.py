@@ -39,7 +39,8 @@ class Walker:
         self.trace = Trace(run.definition, self.space.never)
         self.errors: Alternatives[Record] = []
         """Under an error policy, those that fail the run."""
-        self.stopped = self.space.never
+        self.stops: dict[Step, Cases] = {}
+        """Where each step stops the run, under an error policy."""
         self.body = Sheet(stage, run, run.definition.body, None)
         self.walk(self.body, self.space.covered)
         self.trace.fails = self.body.fails
@@ -80,7 +81,7 @@ class Walker:
         scope, never, trace = sheet.scope, self.space.never, self.trace
         marks: list[_Marks] = [{}] * len(scope.steps)
         for step in depth_first(scope):
-            starts = cases if step.handles_failure else cases & ~self.stopped
+            starts = cases & ~self._barred(step) if self.stops else cases
             for edge in step.incoming:
                 parent = marks[edge.parent.index]
                 starts &= self.space.any_of(each for mark, each in parent.items() if rules.conditions_met(edge, mark))
@@ -142,10 +143,16 @@ class Walker:
         if self.run.definition.on_error.throw_on_completion or not step.continues:
             self.errors += errors
         if not step.continues:
-            self.stopped |= (stops := self.space.any_of(cases for _, cases in errors))
+            stops = self.space.any_of(cases for _, cases in errors)
+            self.stops[step] = self.stops.get(step, self.space.never) | stops
             beside = any(self.space.precedence.side_by_side(step, other) for other in step.definition.steps)
             if beside or self.variables.parallel[0]:
                 self.doubt(Doubt(step, "stops the run, in a race with the steps beside it", of_verdict=False), stops)
+
+    def _barred(self, step: Step) -> Cases:
+        """A step beside the one that stops the run is taken to get there first."""
+        stops = () if step.handles_failure else self.stops.items()
+        return self.space.any_of(cases for each, cases in stops if not self.space.precedence.side_by_side(each, step))
 
     def _culprits(self, sheet: Sheet, blamed: list[Cases]) -> Alternatives[Record]:
         """The earliest failure that counts. Those that have no path between them overlap, as either may be first."""
