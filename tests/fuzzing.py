@@ -45,6 +45,17 @@ with Switch("@string(activity('Few').output.FilteredItemsCount)", after=Few) as 
 with If(any_failed(Few, Pick)) as Bad:
     Fail("@{activity('Few').error?.message}")
 """
+OURS = """
+OnError(continue_on_error=True, throw_on_completion=True, email="ops@example.org", execute="cleanup")
+Load = DataFlow(
+    "orders.csv",
+    Derive(total="qty * price"),
+    Split("total < 0", File("negative.csv")),
+    Table("orders", database="shop.duckdb", on_error="continue", commit="single", rejected="rejected.csv"),
+    retry=1,
+)
+Summary = Web(after=Load.optional)
+"""
 SCALARS = [None, True, False, 0, -1, 1.5, 2**70, 1e308, float("nan"), float("inf"), "", " ", "@", "@{", "0", "true"]
 TEXTS = [
     *("@item()", "@variables('seen')", "@pipeline()", "@activity('Load')", "@json('[{}]')", "@null", "Load", "nightly"),
@@ -198,6 +209,7 @@ def shapes():
             "L.VariableLibrary/variables.json": {"variables": [{"name": "v", "type": "Integer", "value": "1"}]},
         },
         {"rest.json": {"value": [rich]}, "flat.json": {"name": "flat", **nightly["properties"]}},
+        {"ours.json": adf_nb.parse(OURS).to_adf()},
         {"terraform.json": rich["properties"]["activities"]},
         {"n.ipynb": {"cells": [{"cell_type": "code", "source": ["%%pipeline n --name N\n", NIGHTLY]}]}},
     ]
@@ -216,19 +228,19 @@ def use(random, pipeline, folder):
     """Do all that can be done with a pipeline. Any job may refuse, with one of our errors."""
     failing = random.sample(pipeline.activities, min(len(pipeline.activities), 1))
     for job in (
-        lambda: _shown(pipeline.run(fail=failing)),
+        lambda: _shown(pipeline.run(fail=failing, real=False)),
         lambda: pipeline.lab().close(),
         lambda: pipeline.export(folder / "out", random.choice(["git", "arm", "fabric"]), overwrite=True),
         lambda: adf_nb.parse(pipeline.to_cell(), pipeline.name),
         lambda: adf_nb.load(pipeline.to_adf(normalize=True)),
-        lambda: repr(pipeline.check()),
+        lambda: [(repr(each), each.fix and each.fix.apply()) for each in pipeline.check()],
     ):
         with suppress(AdfError):
             job()
 
 
 def cells(random, folder):
-    text = random.choice([NIGHTLY, RICH])
+    text = random.choice([NIGHTLY, RICH, OURS])
     if random.random() < 0.2:
         document = _factory()["rich"].to_adf()
         text = json.dumps(damaged(random, random.choice([document, document["properties"]["activities"][1:]])))

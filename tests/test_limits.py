@@ -1,0 +1,72 @@
+"""Input past a limit is refused in words that name it. The cases are those of `benchmarks/limits.py`."""
+
+import sys
+import zipfile
+
+import pytest
+
+from adf_nb import ExpressionError, LimitError, evaluate, load, parse
+from benchmarks.limits import REFUSED, activity, appended, capped, pipeline
+from tests.samples import assumed
+
+LOWERED = {
+    "retries": "engine.attempts.MAX_RETRIES",
+    "calls that fan out": "engine.state.MAX_PIPELINE_RUNS",
+    "a log that grows": "model.bulk.MAX_KEPT",
+    "a range in each iteration": "model.bulk.MAX_KEPT",
+}
+"""The cases that take seconds or a gigabyte at the real limit."""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
+@pytest.mark.parametrize("case", [case for case in REFUSED if case not in LOWERED])
+def test_input_past_a_limit_is_refused_under_a_cap(case):
+    printed = capped(case)
+    assert "adf-nb's limit" in printed or "nests more than 100 deep" in printed
+
+
+@pytest.mark.parametrize("case", LOWERED)
+def test_a_run_past_a_limit_is_stopped(case, monkeypatch):
+    monkeypatch.setattr(f"adf_nb.{LOWERED[case]}", 1000)
+    with pytest.raises(LimitError, match="adf-nb's limit"):
+        REFUSED[case]()
+
+
+def test_values_that_are_only_passed_on_are_free(monkeypatch):
+    monkeypatch.setattr("adf_nb.model.bulk.MAX_KEPT", 1000)
+    text = f"rows = Parameter([])\nv = Variable('{'x' * 2000}')\nwith ForEach([1, 2, 3]):\n  Web(body=rows, headers={{'v': v}})"
+    assert parse(text).run(parameters={"rows": [1] * 2000}).status == "Succeeded"
+
+
+def test_an_until_that_searches_a_growing_array_takes_its_short_cut(monkeypatch):
+    monkeypatch.setattr("adf_nb.engine.short_cuts.BULK", 5000)
+    searching = appended(1, "Until(\"@contains(join(variables('a'), ''), '0')\")")
+    assert (searching.status, len(searching.activity_runs) < 200) == ("Failed", True)
+    assert assumed(searching, "shortcut")
+    counting = appended(1, "Until(\"@equals(length(variables('a')), 2000)\")")
+    assert (counting.status, len(counting.variables["a"])) == ("Succeeded", 2000)
+
+
+@pytest.mark.parametrize("function", ["int(item())", "float(item())", "ticks(item())", "bool(item())"])
+@pytest.mark.parametrize("end", ["", "x"])
+def test_an_error_does_not_quote_a_huge_argument(function, end):
+    with pytest.raises(ExpressionError) as raised:
+        evaluate(f"@{function}", item="1" * 1_000_000 + end)
+    assert len(str(raised.value)) < 200
+
+
+def test_compression_that_cannot_be_bounded_is_not_unpacked(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.json", "{}")
+    assert "Unpack the zip" in str(*load(tmp_path / "a.zip").problems)
+
+
+@pytest.mark.parametrize("kind", ["ForEach ", "Foreach.", "ＦｏｒＥａｃｈ"])
+def test_a_misspelt_container_is_not_run_as_a_plain_step(kind):
+    loop = activity("Each", kind, items="@range(0, 2)", activities=[activity("A")])
+    assert "Did you mean 'ForEach'?" in str(*load(pipeline("P", [loop])).problems)
+
+
+def test_a_retry_count_that_is_no_number_is_noted():
+    run = load(pipeline("P", [activity("A") | {"policy": {"retry": "n/a"}}]))["P"].run(fail="A")
+    assert "not a known whole number" in str(run.assumptions)
