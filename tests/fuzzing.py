@@ -179,7 +179,13 @@ def shapes():
     """Sets of files, each of one shape that pipelines are stored in."""
     nightly, rich = (each.to_adf() for each in _factory().values())
     start = {"pipelineReference": {"referenceName": "rich"}, "parameters": {"key": "k"}}
-    trigger = {"name": "T", "properties": {"type": "ScheduleTrigger", "pipelines": [start]}}
+    earlier = {"type": "SelfDependencyTumblingWindowTriggerReference", "offset": "-01:00:00", "size": "01:00:00"}
+    windows = {"frequency": "Hour", "interval": 1, "startTime": "2024-01-01T00:00Z", "endTime": "2024-01-01T02:00Z"}
+    windows |= {"maxConcurrency": 2, "delay": "00:01:00", "retryPolicy": {"count": 1}, "dependsOn": [earlier]}
+    trigger = {
+        "name": "T",
+        "properties": {"type": "TumblingWindowTrigger", "pipeline": start, "typeProperties": windows},
+    }
     settings = {"name": "f", "properties": {"globalParameters": {"env": {"type": "int", "value": "1"}}}}
     dataset = {"name": "D", "properties": {"type": "Json", "linkedServiceName": {}, "schema": [{"name": "id"}]}}
     call = {"name": "Call", "type": "InvokePipeline", "typeProperties": {"pipelineId": "1"}, "policy": {"retry": 1}}
@@ -219,6 +225,7 @@ def _shown(run):
     """All that a user may look at is text that can be sent to a browser."""
     why = run.why()
     ElementTree.fromstring(why._repr_mimebundle_()["image/svg+xml"].encode())
+    run._repr_mimebundle_()
     return str(why), repr(
         [run, run.assumptions, run.variables, run.error, [(r.input, r.output) for r in run.activity_runs]]
     )
@@ -230,6 +237,7 @@ def use(random, pipeline, folder):
     for job in (
         lambda: _shown(pipeline.run(fail=failing, real=False)),
         lambda: pipeline.lab().close(),
+        lambda: repr(pipeline.outcomes()),
         lambda: pipeline.export(folder / "out", random.choice(["git", "arm", "fabric"]), overwrite=True),
         lambda: adf_nb.parse(pipeline.to_cell(), pipeline.name),
         lambda: adf_nb.load(pipeline.to_adf(normalize=True)),
@@ -258,6 +266,9 @@ def files(random, folder):
     repr([factory, factory.calls, [trigger.pipelines for trigger in factory.triggers.values()]])
     for pipeline in factory.values():
         use(random, pipeline, folder)
+    for trigger in factory.triggers.values():
+        if hasattr(trigger, "run"):
+            repr(trigger.run())
 
 
 def zips(random, folder):
@@ -319,9 +330,15 @@ def scenarios(random, folder):
 def replays(random, folder):
     rows = [
         {
-            "activityName": row.name, "activityType": row.type, "status": row.status, "error": row.error,
-            "pipelineName": row.pipeline, "pipelineRunId": row.pipeline, "output": {"id": 1},
-            "activityRunStart": row.start.isoformat(), "durationInMs": row.duration.total_seconds() * 1000,
+            "activityName": row.name,
+            "activityType": row.type,
+            "status": row.status,
+            "error": row.error,
+            "pipelineName": row.pipeline,
+            "pipelineRunId": row.pipeline,
+            "output": {"id": 1},
+            "activityRunStart": row.start.isoformat(),
+            "durationInMs": row.duration.total_seconds() * 1000,
         }
         for row in _factory()["rich"].run(fail=random.choice(["Ask", "Publish"]), parameters={"key": "k"}).activity_runs
     ]
