@@ -71,6 +71,7 @@ class Evidence:
         with suppress(LimitError):
             if self._last is None or self._last[0] != scenario:
                 simulation = Simulation(self.program, scenario)
+                simulation.world.hasty = True
                 simulation.run()
                 self._last = scenario, simulation
             if record := shows(self._last[1]):
