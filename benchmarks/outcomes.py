@@ -24,6 +24,13 @@ def joined_fan_out(size):
     return f"Start = Lookup()\n{''.join(branches)}End = Web(after=[{ends}])"
 
 
+def behind_a_barrier(size):
+    """Each handler waits until all the work has ended."""
+    width = (size - 1) // 2
+    barrier = f"All = Wait(after=[{', '.join(f'A{n}.completed' for n in range(width))}])\n"
+    return barrier + "".join(f"A{n} = Copy()\nH{n} = Web(after=A{n}.failed & All)\n" for n in range(width))
+
+
 def status_test(size):
     names = [f"A{n}" for n in range(size - 2)]
     return (
@@ -47,7 +54,7 @@ def counted(pipeline):
 
 
 def shapes():
-    for shape in (chain, fan_out, joined_fan_out, status_test, layers):
+    for shape in (chain, fan_out, joined_fan_out, behind_a_barrier, status_test, layers):
         for size in (120,) if shape is status_test else (120, 1200):
             pipeline = adf_nb.parse(shape(size))
             time, run = seconds(lambda: counted(pipeline), 5 if size == 120 else 1), seconds(pipeline.run)

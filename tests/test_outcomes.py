@@ -61,6 +61,19 @@ def test_120_activities_are_counted_exactly():
 
 
 @pytest.mark.parametrize(
+    "handler",
+    [
+        "H{0} = Web(after=A{0}.failed & All)",
+        "with If(\"@equals(activity('A{0}').Status, 'Failed')\", after=All):\n  H{0} = Web()",
+    ],
+)
+def test_handlers_behind_a_barrier_stay_exact(handler):
+    barrier = f"All = Wait(after=[{', '.join(f'A{n}.completed' for n in range(39))}])"
+    text = "\n".join([barrier, *(f"A{n} = Copy()\n{handler.format(n)}" for n in range(39))])
+    assert counts(text)[0] == 3**39
+
+
+@pytest.mark.parametrize(
     ("test", "green"), [("any_failed", 2**40 + 1), ("any_succeeded", 2**40 + 1), ("all_succeeded", 2**41 - 1)]
 )
 def test_status_tests_over_many_activities(test, green):

@@ -20,6 +20,8 @@ TAKEN = frozenset(
 )
 _LASTING = frozenset({"hang", "code", "message", "output", "after_rows"})
 """The keywords of a fault that leave it failing every time."""
+_LONG = 250
+"""The activities in one pipeline from which the variables are first tried backwards."""
 
 
 def analyse(program: Program, scenario: Scenario | None = None, can_fail: Collection[Step] | None = None) -> "Analysis":
@@ -37,9 +39,10 @@ def analyse_together(
         _check(scenario)
     pinned = {program.find(name) for program, each in zip(programs, scenarios, strict=True) for name in each.fail}
     steps = [step for program in programs for step in outside_work(program)] if can_fail is None else can_fail
-    for most_failures in (None, 3, 2, 1):
+    long = any(len(definition.steps) > _LONG for program in programs for definition in program.definitions)
+    for most_failures, backwards in [(None, True)] * long + [(None, False), (3, False), (2, False), (1, False)]:
         try:
-            space = Space(programs, [step for step in steps if step not in pinned], most_failures)
+            space = Space(programs, [step for step in steps if step not in pinned], most_failures, backwards)
             return [Analysis(program, each, space) for program, each in zip(programs, scenarios, strict=True)]
         except MemoryError:
             continue

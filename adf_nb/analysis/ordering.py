@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from adf_nb.model.definition import Definition, Scope, Step
 from adf_nb.model.program import Program
 
+_BARRIER = 4
+"""A step with this many children is one."""
+
 
 def depth_first(scope: Scope) -> list[Step]:
-    """Each step as soon as its parents are placed. A diagram is small when related variables are close together."""
+    """Each step as soon as its parents are placed."""
     waiting, stack, order = [len(step.incoming) for step in scope.steps], scope.roots[::-1], []
     while stack:
         order.append(step := stack.pop())
@@ -18,12 +21,40 @@ def depth_first(scope: Scope) -> list[Step]:
     return order
 
 
-def active_steps(program: Program) -> Iterator[Step]:
-    """The steps that are neither inactive nor inside one that is, depth first, with each child at its first call."""
+def by_kinship(scope: Scope) -> list[Step]:
+    """The order of the variables: a diagram is small when related ones are close together.
+
+    It is depth first, but a step behind a barrier that many share goes with what it alone waits for or reads.
+    """
+    order = depth_first(scope)
+    places = {step: place for place, step in enumerate(order)}
+    followers: dict[Step | None, list[Step]] = {}
+    for step in order:
+        anchor = max((edge.parent for edge in step.incoming), key=places.__getitem__, default=None)
+        if anchor and len(anchor.outgoing) >= _BARRIER:
+            read = (
+                scope.definition.by_name.get(name.lower()) for inner in step.walk() for name in inner.reads.activities
+            )
+            sources = [*(edge.parent for edge in step.incoming), *(each for each in read if each in places)]
+            earlier = (each for each in sources if each and places[each] < places[step])
+            anchor = min(earlier, key=lambda each: (len(each.outgoing), -places[each]))
+        followers.setdefault(anchor, []).append(step)
+    stack, found = followers.get(None, [])[::-1], []
+    while stack:
+        found.append(step := stack.pop())
+        stack += sorted(followers.get(step, ()), key=lambda each: (len(each.outgoing) >= _BARRIER, places[each]))[::-1]
+    return found
+
+
+def active_steps(program: Program, backwards: bool = False) -> Iterator[Step]:
+    """The steps that are neither inactive nor inside one that is, by kinship, with each child at its first call.
+
+    `backwards` reverses each scope. A container still comes before what it holds.
+    """
     seen: set[Definition] = set()
 
     def walk(scope: Scope) -> Iterator[Step]:
-        for step in depth_first(scope):
+        for step in by_kinship(scope)[:: -1 if backwards else 1]:
             if not step.inactive_mark:
                 yield step
                 for branch in step.branches:

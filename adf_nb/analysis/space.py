@@ -39,8 +39,19 @@ class Failure:
 class Space:
     """Several programs in one space share the variables of the activities and tests that they have in common."""
 
-    def __init__(self, programs: Sequence[Program], can_fail: Collection[Step], most_failures: int | None) -> None:
-        """With `most_failures`, it covers only the scenarios that have no more than that."""
+    def __init__(
+        self,
+        programs: Sequence[Program],
+        can_fail: Collection[Step],
+        most_failures: int | None,
+        backwards: bool = False,
+    ) -> None:
+        """With `most_failures`, it covers only the scenarios that have no more than that.
+
+        Variables follow the flow, which keeps each diagram small. But the diagrams along a chain then share no nodes,
+        so n steps take n² of them. `backwards` they take n, at the risk of far more where paths cross.
+        """
+        self._backwards = backwards
         self.failure_of: dict[Step, Failure] = {}
         self.decision_of: dict[Step, Decision] = {}
         self.precedence = Precedence()
@@ -65,7 +76,7 @@ class Space:
         places: dict[Failure | Decision, tuple[int, ...]] = {}
         for program in programs:
             last, found = -1, list[Failure | Decision]()
-            for step in active_steps(program):
+            for step in active_steps(program, self._backwards):
                 if step in can_fail:
                     found.append(failure := failures.setdefault(label_of(program, step), Failure(0)))
                     self.failure_of[step] = failure

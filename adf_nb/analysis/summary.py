@@ -102,7 +102,8 @@ class _Row:
         analysis, space, parts = self.analysis, self.analysis.space, []
 
         def named(variables: Sequence[int], verb: str) -> str:
-            names = [analysis.program.name_of(space.failures[each].steps[0]) for each in sorted(variables)]
+            steps = {space.failures[each].steps[0] for each in variables}
+            names = [analysis.program.name_of(step) for step in analysis.can_fail if step in steps]
             return f"{listing(names, _NAMED)} {verb}{'s' * (len(names) == 1)}"
 
         cases, failing = self.cases(), self.failing

@@ -29,6 +29,12 @@ def key_of(value: Any) -> tuple[Any, ...]:
     return type(value), value.args if isinstance(value, ExpressionError) else value
 
 
+def holds_lost(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(holds_lost, value.values() if isinstance(value, dict) else value))
+    return value is LOST
+
+
 def merged(alternatives: Iterable[tuple[T, Cases]], key: Callable[[T], Hashable] = key_of) -> Alternatives[T]:
     """With one entry for each value, and none that never occurs."""
     live = [each for each in alternatives if each[1].satisfiable()]
@@ -88,7 +94,8 @@ class Explorer:
 
     def each(self, cases: Cases, compute: Callable[[], T]) -> Alternatives[T | ExpressionError]:
         outer = self.cases, self._planned, self._taken, self._pending
-        self._pending, found = [[]], Alternatives[T | ExpressionError]()
+        found: Alternatives[T | ExpressionError] = []
+        self._pending = [[]]
         try:
             while self._pending:
                 if len(found) == MAX_WAYS:

@@ -21,7 +21,7 @@ class Calls:
         self._walked: dict[Hashable, tuple[Walker, int]] = {}
 
     def __call__(self, walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]) -> Alternatives[Record]:
-        records = Alternatives[Record]()
+        records: Alternatives[Record] = []
         for given, cases in walker.settled(step, inputs):
             record, calls = walker.stage.record(sheet, step, given), walker.trace.calls
             child, took = self._child(walker, record, cases)

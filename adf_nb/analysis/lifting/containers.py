@@ -44,7 +44,8 @@ def _refused(walker: Walker, sheet: Sheet, step: Step, given: Any, cases: Cases)
 
 
 def decide(walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]) -> Alternatives[Record]:
-    records, branches = Alternatives[Record](), Alternatives[Scope]()
+    records: Alternatives[Record] = []
+    branches: Alternatives[Scope] = []
     for given, cases in inputs:
         value = given["on" if step.type == "Switch" and "on" in given else "expression"]
         if isinstance(value, Unknown):
@@ -72,7 +73,7 @@ def _open_branches(walker: Walker, step: Step) -> Alternatives[Scope]:
 
 
 def for_each(walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]) -> Alternatives[Record]:
-    records = Alternatives[Record]()
+    records: Alternatives[Record] = []
     for given, cases in walker.settled(step, inputs):
         items = given["items"]
         if isinstance(items, Unknown):
@@ -134,7 +135,8 @@ class _Iterations:
 
     def _culprits(self, parallel: bool) -> Alternatives[Record]:
         """The first iteration to fail is blamed, and in a parallel loop that may be any."""
-        clean, found = self.cases, Alternatives[Record]()
+        clean = self.cases
+        found: Alternatives[Record] = []
         for sheet in self.sheets:
             found += sheet.culprits if parallel else within(sheet.culprits, clean)
             clean &= ~sheet.fails

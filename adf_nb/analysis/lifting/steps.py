@@ -39,7 +39,9 @@ def attempt(
 
 
 def carry_out(walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]) -> Alternatives[Record]:
-    stage, records, written = walker.stage, Alternatives[Record](), Alternatives[Any]()
+    stage = walker.stage
+    records: Alternatives[Record] = []
+    written: Alternatives[Any] = []
     stage.took, key = 0, RETURN_VALUE if step.returns else step.writes
     for given, cases in inputs:
         for fault, each in stage.faults(step, cases):
@@ -75,7 +77,8 @@ def _write(walker: Walker, record: Record, key: str, old: Any) -> tuple[Record, 
 
 def count_time(walker: Walker, record: Record, cases: Cases, took: int) -> None:
     """Add the time of all the attempts that a step is allowed, and note how many those are."""
-    stage, policies = walker.stage, Alternatives[Any]([((0, 0), cases)])
+    stage = walker.stage
+    policies: Alternatives[Any] = [((0, 0), cases)]
     if record.step.policy.retry:
         policies = stage.explorer.each(cases, lambda: (max(retries_of(record), 0), retry_interval(record)))
     retries, interval = min(policy for policy, _ in policies)

@@ -30,7 +30,7 @@ class _Loop:
         self.walker, self.stage, self.space, self.sheet, self.step = walker, walker.stage, walker.space, sheet, step
         self.given, self.owner = given, walker.stage.record(sheet, step, given)
         self.test, self.influence = lift(step.test), influence_on(step, walker.stage.program)
-        self.records = Alternatives[Record]()
+        self.records: Alternatives[Record] = []
 
     def of(self, going: Cases) -> Alternatives[Record]:
         walker, stage, step, variables = self.walker, self.stage, self.step, self.walker.variables

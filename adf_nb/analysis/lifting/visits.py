@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from adf_nb.analysis.diagrams import Cases
-from adf_nb.analysis.lifting.alternatives import Alternatives
+from adf_nb.analysis.lifting.alternatives import Alternatives, holds_lost
 from adf_nb.analysis.lifting.calls import Calls
 from adf_nb.analysis.lifting.containers import decide, for_each
 from adf_nb.analysis.lifting.evaluation import lift, lift_call, lift_fields
@@ -39,8 +39,9 @@ class _Visitor:
         if self.stage.visits > MAX_VISITS:
             raise LimitError(f"The analysis passed adf-nb's limit of {MAX_VISITS:,} steps at '{step.name}'.")
         self._check_outputs(walker, step, cases)
-        records, inputs = Alternatives[Record](), Alternatives[Any]()
-        for given, each in walker.evaluate(sheet, step, self._input(walker, step), cases):
+        records: Alternatives[Record] = []
+        inputs: Alternatives[Any] = []
+        for given, each in walker.evaluate(sheet, step, self._input(walker, sheet, step), cases):
             if isinstance(given, ExpressionError):
                 walker.fate(step).refused |= each
                 records += attempt(walker, sheet, step, {}, each, start=partial(refuse, error=given))
@@ -58,7 +59,12 @@ class _Visitor:
                     unstruck.append((given, both))
         return records + enter(walker, sheet, step, unstruck)
 
-    def _input(self, walker: Walker, step: Step) -> Evaluator:
+    def _input(self, walker: Walker, sheet: Sheet, step: Step) -> Evaluator:
+        reads = step.reads
+        if not (
+            reads.variables or reads.activities or reads.computed_names or walker.has_lost or holds_lost(sheet.item)
+        ):
+            return step.evaluate_input  # it is the same in all scenarios
         if step not in self._inputs:
             if child := self.stage.program.children.get(step):
                 self._inputs[step] = lift_call(step.input_settings, self.stage.relevances[child].parameters)

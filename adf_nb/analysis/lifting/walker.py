@@ -5,7 +5,7 @@ from copy import copy
 from typing import Any, TypeVar, cast
 
 from adf_nb.analysis.diagrams import Cases, check_size
-from adf_nb.analysis.lifting.alternatives import LOST, MAX_VALUES, Alternatives, within
+from adf_nb.analysis.lifting.alternatives import LOST, MAX_VALUES, Alternatives, holds_lost, within
 from adf_nb.analysis.lifting.evaluation import Evaluation
 from adf_nb.analysis.lifting.stage import Sheet, Stage
 from adf_nb.analysis.lifting.variables import Variables
@@ -36,6 +36,7 @@ class Walker:
         self.error_matters, self.relevance = error_matters, stage.relevances[run.definition]
         self.variables = Variables({**run.variables, RETURN_VALUE: None}, self.space, stage.explorer, self.relevance)
         run.variables = cast(Any, self.variables)
+        self.has_lost = holds_lost(run.parameters)
         self.trace = Trace(run.definition, self.space.never)
         self.errors: Alternatives[Record] = []
         """Under an error policy, those that fail the run."""
@@ -156,7 +157,8 @@ class Walker:
 
     def _culprits(self, sheet: Sheet, blamed: list[Cases]) -> Alternatives[Record]:
         """The earliest failure that counts. Those that have no path between them overlap, as either may be first."""
-        earlier, found = [self.space.never] * len(blamed), Alternatives[Record]()
+        earlier = [self.space.never] * len(blamed)
+        found: Alternatives[Record] = []
         for step in sheet.scope.order if sheet.fails.satisfiable() else ():
             for edge in step.incoming:
                 earlier[step.index] |= earlier[edge.parent.index] | blamed[edge.parent.index]
