@@ -15,6 +15,7 @@ MAX_NESTING = 100
 MAX_FILE_SIZE = 100_000_000
 MAX_VALUES = 10_000_000
 
+_SURROGATE = re.compile(r"(?P<kept>\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 _EXPECTED = {"colon": "':'", "comma": "','", "JSON5Value": "a value", "JSON5Identifier": "a key"}
 _HINTS = {
     **dict.fromkeys("“”‘’", " Replace the curly quotes with straight ones."),
@@ -81,16 +82,23 @@ def parse_json(text: str) -> Any:
     shift = 0
     try:
         try:
-            return pyjson5.decode(text, maxdepth=MAX_NESTING)
+            return decode_value(text)
         except pyjson5.Json5ExtraData:
             shift = 1
-            return pyjson5.decode(f"[{text}\n]", maxdepth=MAX_NESTING)
+            return decode_value(f"[{text}\n]")
     except pyjson5.Json5NestingTooDeep:
         raise error_at(text, 0, f"The JSON nests more than {MAX_NESTING} deep.") from None
     except pyjson5.Json5DecoderException as error:
         near = re.search(r"near (\d+)", error.message or "")
         position = int(near[1]) - 1 - shift if near else 0
         raise error_at(text, position, f"This is not valid JSON: {_cause(error)}") from None
+
+
+def decode_value(text: str) -> Any:
+    """Raises pyjson5's errors. Half of a character, as cutting a text can leave, is JSON too, and is read as U+FFFD."""
+    if "\\ud" in text or "\\uD" in text:
+        text = _SURROGATE.sub(lambda escape: escape["kept"] or r"\ufffd", text)
+    return pyjson5.decode(text, maxdepth=MAX_NESTING)
 
 
 def most_values(text: str) -> int:

@@ -34,7 +34,7 @@ def test_a_run_past_a_limit_is_stopped(case, monkeypatch):
 
 def test_values_that_are_only_passed_on_are_free(monkeypatch):
     monkeypatch.setattr("adf_nb.model.bulk.MAX_KEPT", 1000)
-    text = f"rows = Parameter([])\nv = Variable('{'x' * 2000}')\nwith ForEach([1, 2, 3]):\n  Web(body=rows, headers={{'v': v}})"
+    text = f"rows = Parameter([])\nv = Variable('{'x' * 2000}')\nwith ForEach([1, 2, 3]):\n  Web(v, body=rows)"
     assert parse(text).run(parameters={"rows": [1] * 2000}).status == "Succeeded"
 
 

@@ -45,6 +45,11 @@ def test_a_notebook_in_utf16(tmp_path):
     assert list(load(write(tmp_path / "n.ipynb", notebook, "utf-16"))) == ["p"]
 
 
+def test_half_of_a_character_does_not_stop_a_file(tmp_path):
+    text = r'{"name": "a\ud83d \uDE80 \ud83d\ude80 \\ud83d", "properties": {"activities": []}}'
+    assert list(load(write(tmp_path / "p.json", text))) == ["a\ufffd \ufffd 🚀 \\ud83d"]
+
+
 def test_one_bad_file_never_stops_the_rest(tmp_path):
     write(tmp_path / "pipeline/good.json", document("Good", "A = Web()"))
     write(tmp_path / "pipeline/broken.json", '{\n"name": "x"\n"properties": {}}')

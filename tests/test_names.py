@@ -32,6 +32,7 @@ def test_a_name_runs_draws_and_is_written_as_text(name, tmp_path):
     picture = ElementTree.fromstring(run.why()._repr_mimebundle_()["image/svg+xml"].encode())
     assert (len(picture.findall(".//*[@data-node]")), picture.findall(".//{*}script")) == (2, [])
     assert parse(pipeline.to_cell(), name).to_adf() == pipeline.to_adf()
+    pipeline = named(name := name.replace("\ud83d", "\ufffd"))  # as half a character is read from a file
     for shape in ("git", "arm", "fabric"):
         written = pipeline.export(tmp_path / shape, shape).files
         assert all(file.resolve().is_relative_to(tmp_path / shape) for file in written)

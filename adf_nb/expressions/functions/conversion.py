@@ -14,7 +14,7 @@ from adf_nb.expressions.functions.registry import ANY, ARRAY, BOOLEAN, NUMBER, O
 from adf_nb.expressions.functions.xml import xml_to_json
 from adf_nb.expressions.sizes import check_count
 from adf_nb.expressions.values import content, content_bytes, to_text
-from adf_nb.json_text import MAX_NESTING, most_values
+from adf_nb.json_text import decode_value, most_values
 
 _NUMERAL = re.compile(r"[+-]?(?:[0-9][0-9,]*+\.?[0-9]*+|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?")
 _JSON_STRING_PART = re.compile(r"""\\.|[\r\n"']""", re.DOTALL)
@@ -77,7 +77,7 @@ def json_(value: Any) -> Any:
         return xml_to_json(value)
     check_count(most_values(value))
     try:
-        return pyjson5.decode(_as_json5(value), maxdepth=MAX_NESTING)
+        return decode_value(_as_json5(value))
     except pyjson5.Json5Exception:
         raise ValueError(f"argument 1 is not JSON: {value[:80]!r}") from None
 
