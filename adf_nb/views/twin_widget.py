@@ -2,14 +2,17 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import anywidget
 import traitlets
 from IPython.display import DisplayHandle, display
+from ipywidgets import Layout
 
 from adf_nb.errors import AdfError
+from adf_nb.views.cells import on_rerun
 
 _TWIN_DELAY = 0.15
 """The twin is large, so it is sent after the widget has recoloured, and once for a burst of clicks."""
@@ -79,11 +82,23 @@ class TwinWidget(anywidget.AnyWidget):
 
     def _ipython_display_(self) -> None:
         """Two outputs: the widget, and a still picture that the widget hides for as long as it is alive."""
+        if self.comm is None:  # it was freed with its cell, but the user has kept it
+            del self._repr_mimebundle_
+            self.layout = Layout()
+            self.open()
         data, metadata = self._repr_mimebundle_() or ({}, {})
         display({**data, "text/plain": ""}, metadata=metadata, raw=True)
-        self._twins.append(display(self._twin(), raw=True, display_id=True))
+        self._twins.append(twin := display(self._twin(), raw=True, display_id=True))
+        on_rerun(partial(self._withdraw, twin))
+
+    def _withdraw(self, twin: DisplayHandle) -> None:
+        self._twins.remove(twin)
+        if not self._twins:
+            self.close()
 
     def close(self) -> None:
         if timer := getattr(self, "_twin_timer", None):  # a widget that was never finished is closed too
             timer.cancel()
+        if getattr(self, "comm", None):
+            self.layout.close()  # a widget of its own, which ipywidgets would keep
         super().close()
