@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from adf_nb.api import sharing
 from adf_nb.api.pipeline import Pipeline
 from adf_nb.api.windows import TumblingWindow, loaded_triggers
 from adf_nb.errors import LoadError, NotFoundError
 from adf_nb.formats import loading
-from adf_nb.formats.export import Exported, Format, export
+from adf_nb.formats.export import Exported, export
 from adf_nb.formats.text import read_text
 from adf_nb.model.adf import Trigger
 from adf_nb.model.definition import Catalog, Definition
@@ -70,15 +71,24 @@ class Factory(Mapping[str, Pipeline]):
 
         return {key: list(dict.fromkeys(filter(None, children(definition)))) for definition, key in keys.items()}
 
+    def _tops(self) -> dict[str, Definition]:
+        """The pipelines that no other calls or, if each is called, all of them."""
+        called = {child for children in self.calls.values() for child in children}
+        return {key: self[key]._definition for key in [key for key in self if key not in called] or self}
+
     def check(self) -> "Findings":
         """The flaws of each pipeline. `factory[finding.pipeline].run(finding.scenario)` shows one."""
         from adf_nb.api.finding import check_each
 
         return check_each({pipeline._definition: key for key, pipeline in self.items()}, self._unreadable)
 
-    def export(self, path: str | os.PathLike[str], format: Format = "git", *, overwrite: bool = False) -> Exported:
-        """Write all its pipelines: as `git` files, one `arm` template, or `fabric` items."""
-        exported = export([pipeline._definition for pipeline in self.values()], Path(path), format, overwrite)
+    def export(
+        self, path: str | os.PathLike[str], format: sharing.AnyFormat | None = None, *, overwrite: bool = False
+    ) -> Exported:
+        """Write all its pipelines: as `git` files, one `arm` template, or `fabric` items; or an `html` page."""
+        if (chosen := sharing.format_for(Path(path), format)) in sharing.DRAWN:
+            return sharing.export_drawn(self._tops(), Path(path), chosen, overwrite)
+        exported = export([pipeline._definition for pipeline in self.values()], Path(path), chosen, overwrite)
         left = {
             "Triggers": self.triggers,
             "Global parameters": self.global_parameters,

@@ -1,0 +1,103 @@
+"""An analysis that is small enough to travel in a page, and answers for one scenario at a time."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from adf_nb.analysis.decisions import Decision
+from adf_nb.analysis.diagrams import NODE_LIMIT, Cases
+from adf_nb.analysis.leanings import leanings
+from adf_nb.analysis.lifting.stage import Stage
+from adf_nb.analysis.lifting.visits import trace_of
+from adf_nb.analysis.ordering import active_steps
+from adf_nb.analysis.space import Failure, Space
+from adf_nb.analysis.trace import Trace
+from adf_nb.engine.influence import Influence
+from adf_nb.engine.simulation import Simulation
+from adf_nb.errors import LimitError
+from adf_nb.model.adf import is_true
+from adf_nb.model.definition import DECISIONS, Step
+from adf_nb.model.program import Program
+from adf_nb.model.scenario import Scenario
+
+_LARGEST = 10
+"""The nodes that a set may have before it gets a name."""
+_SPARES = 4
+
+
+class PortableSpace(Space):
+    """It follows a run where `Space` follows what is possible: any step can fail, and each test is decided alone.
+
+    A large set is replaced by a spare variable that *stands for* it, so that the diagrams grow with the number of edges
+    and no faster. They can then be evaluated, once each such variable has been, but not counted or searched.
+    """
+
+    def __init__(self, program: Program, scenario: Scenario) -> None:
+        healthy = Simulation(program, scenario)
+        healthy.run()
+        self.leanings = leanings(healthy)
+        self.assumed: dict[Step, Failure] = {}
+        """For a decision, the variable that says that nobody chose its branch."""
+        self.stand_ins: dict[Cases, int] = {}
+        """The variable that stands for each set. A set depends only on those before it."""
+        self._spares: dict[Step, list[Failure]] = {}
+        super().__init__([program], (), None)
+
+    def _unknowns(self, programs: Sequence[Program], can_fail: Collection[Step]) -> list[Failure | Decision]:
+        unknowns: list[Failure | Decision] = []
+        for step in active_steps(programs[0]):
+            self._spares[step] = [Failure(0) for _ in range(_SPARES)]
+            self.failure_of[step] = Failure(0, [step])
+            unknowns += [*self._spares[step], self.failure_of[step]]
+            if step.type in DECISIONS:
+                self.assumed[step], self.decision_of[step] = Failure(0), Decision()
+                self.decision_of[step].add(step)
+                unknowns += [self.assumed[step], self.decision_of[step]]
+        return unknowns
+
+    def restate(self, step: Step, cases: Cases) -> Cases:
+        """Not in an Until, whose end is found by comparing the sets of one pass with those of the next."""
+        if any(around.type == "Until" for around in step.enclosing()[1:]):
+            return cases
+        if cases not in self.stand_ins and self._spares.get(step) and cases.node_count() > _LARGEST:
+            self.stand_ins[cases] = self._spares[step].pop().variable
+        return self.manager.var(self.stand_ins[cases]) if cases in self.stand_ins else cases
+
+    def guesses(self, trace: Trace, influence: Influence) -> Cases:
+        return self._guessed(trace, influence.sources.__contains__) | self._swayed(trace, influence.gates.__contains__)
+
+    def _guessed(self, trace: Trace, matters: Callable[[Step], object]) -> Cases:
+        """As `PipelineRun.guessed`: where a step that matters lies in a branch that was assumed."""
+        own = (cases for step, cases in self._assumptions(trace) if any(map(matters, step.walk())))
+        below = (cases & self._guessed(child, lambda step: step.writes) for child, cases in _awaited(trace, matters))
+        return self.any_of([*own, *below])
+
+    def _swayed(self, trace: Trace, matters: Callable[[Step], object]) -> Cases:
+        """As `PipelineRun.swayed`: where the status of a step that matters may depend on one."""
+        own = (cases & self._can_fail(step) for step, cases in self._assumptions(trace) if matters(step))
+        below = (cases & self._swayed(child, bool) for child, cases in _awaited(trace, matters))
+        return self.any_of([*own, *below])
+
+    def _assumptions(self, trace: Trace) -> Iterator[tuple[Step, Cases]]:
+        for step, fate in trace.fates.items():
+            if step in self.assumed:
+                yield step, fate.undecided & self.manager.var(self.assumed[step].variable)
+
+    def _can_fail(self, step: Step) -> Cases:
+        branches = self.leanings[step]
+        if any(branch.fails for branch in branches):
+            return self.always
+        return self.any_of(self.breaks(inner) for branch in branches for inner in branch.holds)
+
+
+def _awaited(trace: Trace, matters: Callable[[Step], object]) -> Iterator[tuple[Trace, Cases]]:
+    for (call, child), cases in trace.calls.items():
+        if matters(call) and is_true(call.properties.get("waitOnCompletion")):
+            yield child, cases
+
+
+def portable_analysis(program: Program, scenario: Scenario) -> tuple[PortableSpace, Trace]:
+    """`scenario` holds throughout, and has no failures or branches."""
+    try:
+        space = PortableSpace(program, scenario)
+        return space, trace_of(Stage(program, scenario, space))
+    except MemoryError:
+        raise LimitError(f"The page of '{program.root.name}' passed adf-nb's limit of {NODE_LIMIT:,} nodes.") from None

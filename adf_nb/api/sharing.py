@@ -1,0 +1,71 @@
+"""Pipelines for those who have no Python: as a clickable page, a picture, or a diagram's source."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, get_args
+
+from adf_nb.errors import ExportError
+from adf_nb.formats.export import Exported, Format
+from adf_nb.json_text import write_texts
+from adf_nb.model.definition import Definition
+from adf_nb.model.program import Program
+from adf_nb.model.scenario import Scenario
+from adf_nb.model.shared_scenario import check_names
+from adf_nb.wording import listing, suggest
+
+Drawn = Literal["html", "svg", "dot", "mermaid"]
+AnyFormat = Format | Drawn
+DRAWN: tuple[str, ...] = get_args(Drawn)
+FORMATS: tuple[str, ...] = (*get_args(Format), *DRAWN)
+
+_SUFFIXES = {
+    ".html": "html",
+    ".htm": "html",
+    ".svg": "svg",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".mmd": "mermaid",
+    ".mermaid": "mermaid",
+}
+
+
+def format_for(path: Path, format: str | None) -> str:
+    """The one that was asked for or, failing that, the one that the file's name implies."""
+    if format is not None and format not in FORMATS:
+        raise ExportError(f"There is no format '{format}'.{suggest(str(format), FORMATS)}")
+    return format or _SUFFIXES.get(path.suffix.lower(), "git")
+
+
+def drawn(definition: Definition, format: str, scenario: Scenario) -> str:
+    from adf_nb.views import diagram_text, page, shared_picture
+
+    program = Program(definition)
+    if format == "html":
+        return page.page(definition.name, [page.figure(program, scenario)])
+    if format == "svg":
+        return shared_picture.to_svg(program, scenario)
+    paint = shared_picture.Result.of(program, scenario).paint if scenario.chosen() else None
+    return (diagram_text.to_dot if format == "dot" else diagram_text.to_mermaid)(definition, paint)
+
+
+def export_drawn(
+    roots: Mapping[str, Definition], path: Path, format: str, overwrite: bool, scenario: Scenario | None = None
+) -> Exported:
+    """A page can hold several pipelines, and the other formats one."""
+    from adf_nb.views import page
+
+    scenario = scenario or Scenario()
+    if len(roots) == 1:
+        return written(path, drawn(next(iter(roots.values())), format, scenario), overwrite)
+    if format != "html" or not roots:
+        choices = f"Choose one of {listing(list(roots), 12)}" if roots else "There is none"
+        raise ExportError(f"Nothing was written, as the format {format} needs one pipeline. {choices}.")
+    programs = {key: Program(definition) for key, definition in roots.items()}
+    check_names(list(programs.values()), scenario)
+    figures = [page.figure(program, scenario.restricted_to(program), key) for key, program in programs.items()]
+    return written(path, page.page(path.stem, figures), overwrite)
+
+
+def written(path: Path, text: str, overwrite: bool) -> Exported:
+    write_texts({path: text}, overwrite)
+    return Exported([path], [])

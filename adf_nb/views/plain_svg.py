@@ -1,0 +1,43 @@
+"""SVG with no style sheet. Office and drawing programs know neither CSS variables nor most selectors."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import cssselect
+from lxml import etree
+
+_RULE = re.compile(r"([^{}]+)\{([^{}]*)\}")
+_IDLE = ("class", "tabindex", "role", "data-lm-suppress-shortcuts")
+
+
+def with_styles_applied(svg: str, css: str) -> str:
+    """In the light palette. `css` is our own, and has plain rules only."""
+    css = re.sub(r"light-dark\((#\w+), #\w+\)", r"\1", re.sub(r"(?s)/\*.*?\*/", "", css))
+    root = etree.fromstring(svg.replace(" xmlns=", " data-xmlns=", 1))  # so that selectors need no namespace
+    rules = [(selector, body) for listed, body in _RULE.findall(css) for selector in cssselect.parse(listed)]
+    styles: dict[Any, dict[str, str]] = defaultdict(dict)
+    for selector, body in sorted(rules, key=lambda rule: rule[0].specificity()):
+        declared = dict(re.findall(r"([\w-]+)\s*:\s*([^;]*[^;\s])", body))
+        found: Any = root.xpath(cssselect.GenericTranslator().selector_to_xpath(selector))
+        for element in found:
+            styles[element] |= declared
+    _apply(root, styles, {})
+    return etree.tostring(root, encoding="unicode").replace(" data-xmlns=", " xmlns=", 1)
+
+
+def _apply(element: Any, styles: dict[Any, dict[str, str]], inherited: dict[str, str]) -> None:
+    variables = dict(inherited)
+    for name, value in sorted(styles[element].items(), key=lambda item: not item[0].startswith("--")):
+        value = re.sub(r"var\((--[\w-]+)\)", lambda found: variables[found[1]], value)
+        if name.startswith("--"):
+            variables[name] = value
+        elif name not in ("display", "color-scheme", "white-space"):
+            element.set(name, value.replace("transparent", "none"))
+    for name in _IDLE:
+        element.attrib.pop(name, None)
+    for child in list(element):
+        if styles[child].get("display") == "none":
+            element.remove(child)
+        else:
+            _apply(child, styles, variables)

@@ -1,0 +1,144 @@
+// The entry point of a standalone page. Each figure becomes a board, whose scenario lives in the address.
+
+const constants = JSON.parse(document.querySelector("body > #constants").textContent);
+
+class Figure {
+  constructor(element) {
+    const data = link(JSON.parse(element.querySelector("[data-diagrams]").textContent));
+    const scenes = [...element.querySelectorAll(":scope > svg")].map((svg, pipeline) =>
+      ({ pipeline, svg: svg.innerHTML, size: [svg.viewBox.baseVal.width, svg.viewBox.baseVal.height] }));
+    Object.assign(this, { data, scenes, prefix: element.dataset.figure && `${element.dataset.figure}.`, strangers: [] });
+    const send = (action, details) => this.act(action, details);
+    const board = this.board = new Board(constants, send, () => board.viewport.setHeight(board.viewport.wantedHeight), true);
+    this.assumptions = assumptionsPanel(send, true);
+    this.notice = h("div", { class: "adf-notice", role: "alert" });
+    this.root = h("div", { class: "adf adf-lab", "data-kind": "page" });
+    element.replaceChildren(fill(this.root, {}, [
+      board.head,
+      h("div", { class: "adf-bar" }, h("button", { "data-action": "reset", onclick: () => send("reset") }, "Reset"),
+        h("span", { class: "gap" }), zoomButtons(board.viewport, fullScreenButton(this.root))),
+      board.stage,
+      legendBar(constants.legend, data.invalid ? "" : "Click an activity to break it."),
+      this.notice,
+      h("div", { class: "adf-below" }, h("div", {}, h("h4", {}, "Why"), board.why, this.assumptions.element)),
+    ]));
+    this.reset();
+    this.start = this.entries().toString();
+  }
+
+  reset() {
+    Object.assign(this, { fail: new Set(this.data.start.fail), branches: new Map(this.data.start.branches), calls: [] });
+  }
+
+  act(action, { step: [pipeline, number] = [], value, depth } = {}) {
+    const step = this.data.pipelines[pipeline]?.steps[number];
+    if (action === "select" || (action === "toggle" && this.data.invalid)) return;
+    if (action === "toggle") {
+      if (!this.fail.delete(step.id)) this.fail.add(step.id);
+    } else if (action === "decide" && value === null) this.branches.delete(step.id);
+    else if (action === "decide") this.branches.set(step.id, value);
+    else if (action === "open") this.calls.push(step);
+    else if (action === "back") this.calls.length = depth;
+    else this.reset();
+    this.strangers = [];
+    this.show();
+    this.writeAddress();
+  }
+
+  entries() {
+    const { steps } = this.data, ids = (some) => [...some].sort((one, other) => one - other);
+    const entries = [
+      ...ids(this.fail).map((id) => ["fail", steps[id].key]),
+      ...ids(this.branches.keys()).map((id) => ["branch", `${steps[id].key}=${steps[id].options[this.branches.get(id)]}`]),
+      ...this.calls.map((step) => ["open", step.key]),
+    ];
+    return new URLSearchParams((entries.length ? entries : [["fail", ""]]).map(([kind, value]) => [this.prefix + kind, value]));
+  }
+
+  /** A figure that is as it started has no part in the address. */
+  writeAddress() {
+    const own = this.entries(), kinds = ["fail", "branch", "open"].map((kind) => this.prefix + kind);
+    const others = [...new URLSearchParams(location.hash.slice(1))].filter(([key, value]) => !kinds.includes(key) && (value || key.endsWith("fail")));
+    const hash = new URLSearchParams([...others, ...(own.toString() === this.start ? [] : own)]);
+    history.replaceState(null, "", `${location.href.split("#")[0]}#${hash}`);
+  }
+
+  readAddress() {
+    const address = new URLSearchParams(location.hash.slice(1)), { steps } = this.data;
+    const [fail, branches, calls] = ["fail", "branch", "open"].map((kind) => address.getAll(this.prefix + kind));
+    this.reset();
+    this.strangers = [];
+    if (fail.length + branches.length + calls.length) Object.assign(this, { fail: new Set(), branches: new Map() });
+    const find = (text, test) => steps.find(test) ?? void this.strangers.push(text);
+    for (const key of fail.filter(Boolean)) {
+      const step = find(key, (each) => each.key === key);
+      if (step) this.fail.add(step.id);
+    }
+    for (const text of branches) {
+      const option = (step) => step.options.findIndex((label) => `${step.key}=${label}` === text);
+      const step = find(text, (each) => option(each) >= 0);
+      if (step) this.branches.set(step.id, option(step));
+    }
+    for (const key of calls) {
+      const step = find(key, (each) => each.key === key && each.child && each.pipeline === this.shown);
+      if (step) this.calls.push(step);
+    }
+    this.show();
+  }
+
+  get shown() { return this.calls.at(-1)?.child ?? 0; }
+
+  show() {
+    const { board, data } = this, { pipelines } = data, same = board.scene?.pipeline === this.shown;
+    board.draw({ ...this.scenes[this.shown], trail: [0, ...this.calls.map((call) => call.child)].map((each) => pipelines[each].name) });
+    if (!same) board.viewport.setHeight(board.viewport.wantedHeight);
+    const state = data.invalid ? this.rejection() : this.state();
+    board.paint({ duration: "", ...state });
+    this.assumptions.show(state.assumptions, "");
+    const notices = [
+      state.doubts.length && `This result is approximate, and a run in adf-nb may differ. ${state.doubts.join(" ")}`,
+      this.strangers.length && `The link names what this pipeline does not have: ${this.strangers.join(", ")}.`,
+    ].filter(Boolean);
+    Object.assign(this.notice, { textContent: notices.join("\n"), hidden: !notices.length });
+    this.root.toggleAttribute("data-inexact", state.doubts.length > 0);
+  }
+
+  rejection() {
+    const why = [{ text: "ADF would reject this pipeline, so it cannot run.", tone: "rule", depth: 0 }];
+    const nodes = Object.fromEntries(this.data.pipelines[this.shown].steps.map((step) => [step.number, [step.invalid ? "Invalid" : "NotRun", "", ""]]));
+    why.push(...this.data.invalid.map((text) => ({ text, tone: "cause", depth: 1 })));
+    return { nodes, wires: {}, lanes: {}, verdict: "Invalid", why, assumptions: [], doubts: [] };
+  }
+
+  state() {
+    const outcome = new Outcome(this.data, this), reasons = new Reasons(outcome);
+    const decisions = outcome.where((fate) => fate.undecided).map((step) => {
+      const [value, chosen] = [outcome.taken.get(step.id), this.branches.has(step.id)];
+      const text = `${step.key} takes its ${step.options[value]} branch, ${chosen ? "as chosen" : "which is assumed"}. Its test is not known here.`;
+      return { text, step: [step.pipeline, step.number], options: step.options, value, chosen };
+    });
+    const notes = outcome.where((fate, step) => fate.runs && (step.unloaded || step.type === "Until" || step.type === "ForEach")).map((step) => ({
+      text: step.unloaded ? `${step.key} calls a pipeline that was not loaded, so it is a plain step.`
+        : `In ${step.key}, an activity that is broken fails every time, and each shows its worst status.`,
+    }));
+    return {
+      ...outcome.paint(this.data.pipelines[this.shown], outcome.along(this.calls), reasons, constants.telling),
+      verdict: outcome.verdict,
+      hides: reasons.hidden.size > 0,
+      why: reasons.lines,
+      assumptions: [...decisions, ...notes],
+      doubts: outcome.doubts,
+    };
+  }
+}
+
+async function unpack(element) {
+  const bytes = Uint8Array.from(atob(JSON.parse(element.textContent)), (character) => character.charCodeAt(0));
+  element.outerHTML = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+for (const packed of document.querySelectorAll("[data-figure] > [data-packed]")) await unpack(packed);
+const figures = [...document.querySelectorAll("[data-figure]")].map((element) => new Figure(element));
+const readAddress = () => figures.forEach((figure) => figure.readAddress());
+addEventListener("hashchange", () => /=|^$/.test(location.hash) && readAddress()); // a link to a heading changes nothing
+readAddress();
