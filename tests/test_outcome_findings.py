@@ -80,6 +80,7 @@ def test_a_silent_failure_says_who_sees_it(text, severity, words):
         "Load = Copy()\nNext = Script(after=Load)\nLog = Web(\"@activity('Load').error.message\", after=Load.failed)",
         "A = Copy()\nB = Copy()\nwith If(any_failed(A, B)) as Bad:\n    Stop = Fail()",
         "v = Variable('')\nSet = SetVariable(v, 'a')\nLog = Web(after=Set.failed)\nStop = Fail(after=Log)",
+        DO_IF_ELSE.replace("Web(", "StoredProcedure('@pipeline().RunId', "),
         "A = Copy(inactive=True)\nLog = Web(after=A.failed)",
         "with If('@false') as Off:\n    A = Copy()",
         "mode = Parameter('a')\nwith If(\"@equals(pipeline().parameters.mode, 'b')\") as B:\n    A = Copy()",
@@ -92,6 +93,11 @@ def test_sound_pipelines_have_no_findings(text):
 def test_a_failure_is_reported_where_it_is_swallowed():
     text = "with ForEach([1, 2], sequential=True) as Each:\n    Load = Copy()\nNext = Script(after=Each.completed)"
     assert summary(parse(text)) == [("silent-failure", "error", "Each", "fail=['Load']")]
+
+
+def test_a_failure_that_is_hidden_only_beside_another_says_so():
+    messages = [each.message for each in parse(SHARED).check() if each.rule == "silent-failure"]
+    assert messages[0].startswith("When 'A' fails as well as 'B', the run still succeeds.")
 
 
 def test_a_childs_finding_replays_in_whichever_pipeline_was_checked():

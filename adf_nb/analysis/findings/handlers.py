@@ -6,11 +6,12 @@ from functools import partial
 from adf_nb.analysis.analysis import Analysis
 from adf_nb.analysis.findings.evidence import Evidence, Witness, failures
 from adf_nb.analysis.findings.rules import Flaw, flaw
-from adf_nb.analysis.findings.steps import descendants, quoted_names
+from adf_nb.analysis.findings.steps import descendants, quoted_names, variables_read
 from adf_nb.analysis.fixes.proofs import mend_handled, mend_shared
 from adf_nb.engine import rules
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Record
+from adf_nb.expressions.reads import dynamic_texts
 from adf_nb.model.definition import Edge, Step
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED
 
@@ -20,10 +21,10 @@ def _on_failure(edge: Edge) -> bool:
 
 
 def handled_but_failed(step: Step, evidence: Evidence) -> Iterator[Flaw]:
-    """A handler that goes on to a Fail, or only passes the error's text on, is plainly not meant to forgive it."""
+    """A handler that reports the failure is plainly not meant to forgive it."""
     handlers = [edge.child for edge in step.outgoing if _on_failure(edge)]
     path = [inner for handler in handlers for each in (handler, *descendants(handler)) for inner in each.walk()]
-    if step.definition.on_error or any(each.type == "Fail" or _reads_error(each, step) for each in path):
+    if step.definition.on_error or any(_reports(each, step) for each in path):
         return
     analysis, fate = evidence.analysis, evidence.analysis.fate(step)
     for handler in handlers:
@@ -42,8 +43,12 @@ def handled_but_failed(step: Step, evidence: Evidence) -> Iterator[Flaw]:
             return
 
 
-def _reads_error(reader: Step, step: Step) -> bool:
-    return any(name.lower() == step.name.lower() and "error" in read for name, read in reader.reads.activities.items())
+def _reports(handler: Step, step: Step) -> bool:
+    """Whether it passes the failure on, records it in a database, or leaves the loop over it."""
+    exits = {name for loop in step.enclosing() if loop.type == "Until" for name in variables_read(loop)}
+    audits = handler.type in ("SqlServerStoredProcedure", "Script") and any(dynamic_texts(handler.settings))
+    reads = step.name.lower() in map(str.lower, handler.reads.activities)
+    return handler.type == "Fail" or handler.returns or handler.writes in exits or audits or reads
 
 
 def _blamed_despite(step: Step, handler: Step, simulation: Simulation) -> Record | None:

@@ -38,6 +38,9 @@ def missing_output(reader: Step, evidence: Evidence) -> Iterator[Flaw]:
     for other, field in reads:
         there = analysis.fate(other).succeeded if field == "output" else analysis.fate(other).failed
         there |= analysis.failing(reader.branches[0]) if other in polled else analysis.space.never
+        child = evidence.program.children.get(other)
+        if child and field == "output" and any(step.returns and step.handles_failure for step in child.steps):
+            there |= analysis.fate(other).failed  # it means to return its error, and C31 is only our ruling
         if witness := evidence.witness(fate.refused & ~there, partial(_refused_over, reader, other)):
             source = _source(witness.record, other)
             state = _STATES[source.status] if source else "is not reached"

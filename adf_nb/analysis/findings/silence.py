@@ -62,9 +62,7 @@ def _describe(step: Step, witness: Witness, evidence: Evidence) -> Flaw:
     reactions = _reactions(witness.record)
     acting = [each for each in reactions if each.type != "Wait"]
     handlers = [each for each in acting if does_work(each)] or acting
-    inner = [each for each in map(evidence.program.find, witness.scenario.fail) if each is not step]
-    cause = f" through {quoted_names(inner[:1])}" if len(inner) == 1 and (step.branches or step.calls) else ""
-    opening = f"When '{step.name}' fails{cause}, the run still succeeds"
+    opening = f"When {_circumstances(step, witness, evidence)}, the run still succeeds"
     severity: Severity = "warning"
     if handlers:
         verb = "handle" if len(handlers) > 1 else "handles"
@@ -79,6 +77,19 @@ def _describe(step: Step, witness: Witness, evidence: Evidence) -> Flaw:
         message, severity = f"{opening}, and nobody is told: nothing handles the failure, and {why}.", "error"
     mend = partial(mend_silence, evidence.program, step, reactions)
     return flaw(RULE, step, message, severity, witness.scenario, mend)
+
+
+def _circumstances(step: Step, witness: Witness, evidence: Evidence) -> str:
+    failing = [each for each in map(evidence.program.find, witness.scenario.fail) if each is not step]
+    within = {record.step for record in witness.record.frame.run.world.records if _is_inside(record, witness.record)}
+    causes, others = [each for each in failing if each in within], [each for each in failing if each not in within]
+    through = f" through {quoted_names(causes)}" if causes else ""
+    return f"'{step.name}' fails{through}" + (f" as well as {quoted_names(others)}" if others else "")
+
+
+def _is_inside(record: Record, outer: Record) -> bool:
+    owner = record.frame.owner
+    return owner is not None and (owner is outer or _is_inside(owner, outer))
 
 
 def _probes(reader: Step, step: Step) -> bool:
