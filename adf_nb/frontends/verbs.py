@@ -3,15 +3,16 @@
 import argparse
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn, get_args
+from pathlib import Path
+from typing import Any, NoReturn
 
 import adf_nb
+from adf_nb.api import sharing
 from adf_nb.api.factory import Factory
 from adf_nb.api.patterns import PATTERNS, find_pattern
 from adf_nb.api.pipeline import Pipeline
 from adf_nb.engine.secrecy import without_secrets
 from adf_nb.errors import AdfError, NotFoundError
-from adf_nb.formats.export import Format
 from adf_nb.frontends import checking
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
@@ -87,10 +88,12 @@ def add_verbs(parser: Parser) -> "argparse._SubParsersAction[Parser]":
     checking.add_options(check)
     check.set_defaults(act=checking.check)
 
-    export = verbs.add_parser("export", help="write pipelines as JSON for ADF or Fabric")
+    export = verbs.add_parser("export", help="write JSON for ADF or Fabric, a clickable page, or a diagram")
     _add_source(export)
-    export.add_argument("target", metavar="TARGET", help="a folder; for an ARM template, also a .json file")
-    export.add_argument("--format", choices=get_args(Format), default="git")
+    export.add_argument("target", metavar="TARGET", help="a folder, or a .json, .html, .svg, .dot or .mmd file")
+    export.add_argument("--format", choices=sharing.FORMATS, help="by default what TARGET's suffix says, or else git")
+    export.add_argument("--code", action="store_true", help="keep a notebook's code and outputs in its page")
+    add_scenario_options(export)
     export.add_argument("--overwrite", action="store_true", help="replace files that are in the way")
     export.set_defaults(act=_export)
 
@@ -123,13 +126,47 @@ def _outcomes(options: argparse.Namespace, find: Finder) -> object:
 
 
 def _export(options: argparse.Namespace, find: Finder) -> object:
+    target, scenario = Path(options.target), scenario_of(options)
+    format = sharing.format_for(target, options.format)
+    if format == "html" and options.source.lower().endswith(".ipynb") and not options.pipeline:
+        from adf_nb.frontends.notebook_page import notebook_page
+
+        if scenario.chosen():
+            raise UsageError("In a notebook's page each cell has its own scenario. Choose one with --pipeline.")
+        return sharing.written(target, notebook_page(Path(options.source), _cell_line, options.code), options.overwrite)
+    if options.code:
+        raise UsageError("--code is for the page of a whole notebook.")
     chosen = choose(options.source, options.pipeline, find) if options.pipeline else find(options.source)
-    source = chosen or adf_nb.load(options.source)
-    return source.export(options.target, options.format, overwrite=options.overwrite)
+    if format in sharing.DRAWN:
+        roots = {chosen.name: chosen._definition} if chosen else _loaded(options.source)._tops()
+        return sharing.export_drawn(roots, target, format, options.overwrite, scenario)
+    if scenario.chosen():
+        raise UsageError(f"A scenario is for pages and diagrams, and has no place in the format {format}.")
+    return (chosen or adf_nb.load(options.source)).export(target, options.format, overwrite=options.overwrite)
+
+
+def _cell_line(words: list[str]) -> tuple[argparse.Namespace, Scenario]:
+    """A magic's line in a notebook that is being exported. The files that it names are not opened."""
+    parser = Parser(prog="%%pipeline", add_help=False)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--name")
+    parser.add_argument("--quiet", action="store_true")
+    add_scenario_options(parser)
+    options, _ = parser.parse_known_args(words)
+    if options.scenario or options.replay:
+        raise UsageError("its scenario is in a file.")
+    return options, scenario_of(options)
 
 
 def _compare(options: argparse.Namespace, find: Finder) -> object:
     return adf_nb.compare(*(choose(source, None, find) for source in options.sources), scenario=scenario_of(options))
+
+
+def _loaded(source: str) -> Factory:
+    factory: Factory = adf_nb.load(source)
+    for problem in factory._unreadable if factory else ():  # one of them may be a child
+        print(f"Not read: {problem}", file=sys.stderr)
+    return factory
 
 
 def choose(source: str, name: str | None, find: Finder) -> Pipeline:
@@ -138,13 +175,10 @@ def choose(source: str, name: str | None, find: Finder) -> Pipeline:
         if name is not None:
             raise UsageError(f"'{source}' is a pipeline already. --pipeline chooses one from a file or folder.")
         return known
-    factory: Factory = adf_nb.load(source)
-    for problem in factory._unreadable if factory else ():  # one of them may be a child
-        print(f"Not read: {problem}", file=sys.stderr)
+    factory = _loaded(source)
     if name is not None:
         return factory[name]
-    called = {child for children in factory.calls.values() for child in children}
-    tops = [key for key in factory if key not in called] or list(factory)
+    tops = list(factory._tops())
     if len(tops) == 1:
         return factory[tops[0]]
     if not tops:
