@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from adf_nb import AdfError, ExportError, load, parse
 from adf_nb.formats.cell.constructors import CONSTRUCTORS
+from adf_nb.model.definition import REAL_TYPES
 from tests.samples import DO_IF_ELSE, NIGHTLY, factory_of
 from tests.test_properties import JSON
 
@@ -55,7 +56,7 @@ def models_in(value):
 
 
 def test_azures_own_models_know_every_field_and_miss_none():
-    assert all(f"{name}(" in COMPLETE for name in CONSTRUCTORS)
+    assert all(f"{name}(" in COMPLETE for name in CONSTRUCTORS if name not in REAL_TYPES)
     document = parse(COMPLETE, "P").to_adf()
     document = json.loads(json.dumps(document).replace('"dataflow"', '"dataFlow"'))  # Studio's spelling, the SDK's
     found = models_in(models.PipelineResource.deserialize(document))

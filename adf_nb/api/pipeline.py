@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from adf_nb.api import sharing
 from adf_nb.api.run import Run, carry_out, mail_server
 from adf_nb.engine.simulation import Simulation
 from adf_nb.errors import ScenarioError
-from adf_nb.formats.export import Exported, Format, export, to_document
+from adf_nb.formats.export import Exported, export, to_document
 from adf_nb.formats.normal_form import normal_form
 from adf_nb.model.definition import Definition
 from adf_nb.model.program import Program
@@ -150,9 +151,32 @@ class Pipeline:
 
         return write_cell(self._definition)
 
-    def export(self, path: str | os.PathLike[str], format: Format = "git", *, overwrite: bool = False) -> Exported:
-        """Write it and the loaded pipelines that it calls: as `git` files, one `arm` template, or `fabric` items."""
-        return export([self._definition], Path(path), format, overwrite)
+    def to_html(self, scenario: Scenario | None = None, **keywords: Any) -> str:
+        """A page that works offline, on which a click breaks an activity. It holds no values or expressions."""
+        return sharing.drawn(self._definition, "html", scenario_from(scenario, keywords))
+
+    def to_svg(self, scenario: Scenario | None = None, **keywords: Any) -> str:
+        """A picture of a simulated run."""
+        return sharing.drawn(self._definition, "svg", scenario_from(scenario, keywords))
+
+    def to_dot(self, scenario: Scenario | None = None, **keywords: Any) -> str:
+        """Its graph for Graphviz. A scenario colours it."""
+        return sharing.drawn(self._definition, "dot", scenario_from(scenario, keywords))
+
+    def to_mermaid(self, scenario: Scenario | None = None, **keywords: Any) -> str:
+        """Its graph as a Mermaid flowchart. A scenario colours it."""
+        return sharing.drawn(self._definition, "mermaid", scenario_from(scenario, keywords))
+
+    def export(
+        self, path: str | os.PathLike[str], format: sharing.AnyFormat | None = None, *, overwrite: bool = False
+    ) -> Exported:
+        """Write it and the loaded pipelines that it calls: as `git` files, one `arm` template, or `fabric` items.
+
+        Or draw it as `html`, `svg`, `dot` or `mermaid`, which a path with such a suffix also asks for.
+        """
+        if (chosen := sharing.format_for(Path(path), format)) in sharing.DRAWN:
+            return sharing.export_drawn({self.name: self._definition}, Path(path), chosen, overwrite)
+        return export([self._definition], Path(path), chosen, overwrite)
 
     def _spelling(self) -> str:
         """The code by which the notebook knows this pipeline: a variable, or an item of a factory."""

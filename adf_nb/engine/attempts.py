@@ -48,7 +48,10 @@ def _timespan(text: str) -> int | None:
 
 def _stated_timeout(record: Record) -> int | None:
     step = record.step
-    value = record.input.get("timeout") if step.type in _OWN_TIMEOUTS else _policy_value(record, step.policy.timeout)
+    if step.type in _OWN_TIMEOUTS:
+        value = record.input.get("timeout")
+    elif type(value := step.policy.timeout) is not str or "@" in value:
+        value = _policy_value(record, value)
     return _timespan(value) if isinstance(value, str) else None
 
 

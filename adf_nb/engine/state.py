@@ -325,7 +325,7 @@ class World:
         return Random(self.script.scenario.seed)
 
     def guid(self, purpose: str) -> str:
-        return str(uuid5(NAMESPACE_OID, f"{self.script.scenario.seed}/{purpose}"))
+        return str(uuid5(NAMESPACE_OID, f"{self.script.scenario.seed}/{purpose}".encode(errors="replace").decode()))
 
     def ticks(self, time: int) -> int:
         return self._epoch + time * 10

@@ -121,7 +121,9 @@ def _arm_template(definitions: list[Definition], path: Path) -> dict[Path, Any]:
 
 
 def _logical_id(definition: Definition, called: str = "") -> str:
-    return definition.origin.id or str(uuid5(NAMESPACE_OID, f"adf-nb/{definition.name.lower()}"))
+    return definition.origin.id or str(
+        uuid5(NAMESPACE_OID, f"adf-nb/{definition.name.lower()}".encode(errors="replace").decode())
+    )
 
 
 def _fabric_items(definitions: list[Definition], folder: Path) -> dict[Path, Any]:
