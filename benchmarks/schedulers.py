@@ -49,7 +49,7 @@ def hamilton(graph):
 
 def simulated(graph):
     def step(env, parents):
-        for parent in parents:
+        for parent in parents:  # noqa: UP028 (SimPy sends values, which a list's iterator cannot take)
             yield parent
         yield env.timeout(1)
 
