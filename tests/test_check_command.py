@@ -207,3 +207,34 @@ def test_the_hook_checks_what_is_committed(family):
     )
     assert (done.returncode, "adf/pipeline/top.json:6: warning [silent-failure]" in done.stdout) == (1, True)
     assert "other.json" not in done.stdout
+
+
+def test_a_name_cannot_start_a_line_of_its_own_in_the_log(capsys):
+    parse("A = Script(name='a\\n##[error]\\x1b[2J', timeout='8d')").export("adf")
+    assert main(["check", "adf"]) == 1
+    assert r"'a\n##[error]\x1b[2J' has a timeout" in capsys.readouterr().out
+
+
+def test_a_scenario_in_the_json_is_a_scenario_file(capsys):
+    parse(TRY_CATCH).export("adf")
+    (finding,) = printed(capsys, "adf", "--json")["findings"]
+    Path("found.json").write_text(json.dumps(finding["scenario"]))
+    assert main(["run", "adf", "--scenario", "found.json"]) == 0
+    assert "This green run hides a failure." in capsys.readouterr().out
+
+
+def test_the_magic_takes_a_name_or_a_path():
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from adf_nb.frontends.magics import PipelineMagics
+
+    magics = PipelineMagics(InteractiveShell.instance())
+    try:
+        magics.pipeline("nightly --quiet", TRY_CATCH)
+        parse(TRY_CATCH, "saved").export("adf")
+        assert [(each.pipeline, each.line) for each in magics.pipeline("check nightly adf")] == [
+            ("nightly", 2),
+            ("saved", 6),
+        ]
+    finally:
+        InteractiveShell.clear_instance()

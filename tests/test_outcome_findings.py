@@ -306,3 +306,13 @@ def test_findings_and_fixes_agree_with_running_every_scenario(text):
         assert (finding.rule, finding.activity) not in [(each.rule, each.activity) for each in fixed.check()]
         work = [{name for name in names if statuses(run).get(name) == "Succeeded"} for run in (runs[()], fixed.run())]
         assert (work[0], runs[()].status) == (work[1], fixed.run().status)
+
+
+def test_the_corpus_findings_replay_and_their_fixes_hold(corpus):
+    factory = adf_nb.load(corpus)
+    findings = factory.check()
+    assert "not-analysed" not in [each.rule for each in findings]
+    for finding in (each for each in findings if each.rule == "silent-failure"):
+        run = factory[finding.pipeline].run(finding.scenario)
+        assert (run.status, bool(run.why().hidden_failures)) == ("Succeeded", True), finding
+        assert finding.fix is None or finding.fix.apply().run(finding.scenario).status == "Failed", finding

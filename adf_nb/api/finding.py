@@ -80,7 +80,9 @@ class Finding:
 
     def __repr__(self) -> str:
         replay = f"\n    To see it: run({self.scenario.to_code()})" if self.scenario else ""
-        return f"{self._place or 'input'}: {self.severity} [{self.rule}] {self.message}{replay}"
+        line = f"{self._place or 'input'}: {self.severity} [{self.rule}] {self.message}"
+        # A name may hold a line break or an escape, which a terminal or a CI log would act on.
+        return "".join(each if each.isprintable() else repr(each)[1:-1] for each in line) + replay
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from adf_nb.views.findings import finding_html

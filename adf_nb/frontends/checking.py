@@ -2,13 +2,12 @@
 
 import argparse
 import json
-from collections.abc import Callable
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
-from adf_nb.api.pipeline import Pipeline
 from adf_nb.errors import LoadError, NotFoundError
+from adf_nb.frontends.sources import Finder
 from adf_nb.json_text import expanded
 from adf_nb.model.definition import Definition
 from adf_nb.model.program import Program
@@ -30,6 +29,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_command_options(parser: argparse.ArgumentParser) -> None:
+    """A notebook displays the findings, and so has no use for these."""
     parser.add_argument("--sarif", action="store_true", help="print SARIF 2.1.0")
     parser.add_argument("--fixes", action="store_true", help="print each proven fix, as a diff")
     parser.add_argument(
@@ -39,7 +39,7 @@ def add_command_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def check(options: argparse.Namespace, find: Callable[[str], Pipeline | None]) -> "Findings":
+def check(options: argparse.Namespace, find: Finder) -> "Findings":
     from adf_nb.api.finding import check_each, check_pipeline
     from adf_nb.formats.loading.surroundings import load_around
 

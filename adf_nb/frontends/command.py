@@ -11,13 +11,14 @@ from adf_nb.api.run import Run
 from adf_nb.errors import AdfError
 from adf_nb.frontends import checking, verbs
 from adf_nb.frontends.lessons import open_lab
+from adf_nb.frontends.options import Parser
 from adf_nb.frontends.printing import as_json, print_text
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows is not UTF-8
-    parser = verbs.Parser(prog="adf-nb", description="A failure lab for Azure Data Factory pipelines.")
+    parser = Parser(prog="adf-nb", description="A failure lab for Azure Data Factory pipelines.")
     subparsers = verbs.add_verbs(parser)
     for verb in subparsers.choices.values():
         verb.add_argument("--json", action="store_true", help="print JSON")

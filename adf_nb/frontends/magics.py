@@ -18,6 +18,7 @@ from adf_nb.errors import AdfError
 from adf_nb.formats.text import split_words
 from adf_nb.frontends import verbs
 from adf_nb.frontends.completion import add_completer
+from adf_nb.frontends.options import Parser, UsageError, add_scenario_options, scenario_of
 
 if TYPE_CHECKING:
     from adf_nb.views.lab import Lab
@@ -27,7 +28,7 @@ def _words(line: str) -> list[str]:
     try:
         return split_words(line)
     except ValueError as error:
-        raise verbs.UsageError(f"{error} in: {line}") from None
+        raise UsageError(f"{error} in: {line}") from None
 
 
 def _identifier(name: str) -> str:
@@ -58,21 +59,21 @@ class PipelineMagics(Magics):
             return self._verb(_words(self.shell.var_expand(line))) if cell is None else self._define(_words(line), cell)
 
     def _define(self, words: list[str], cell: str) -> None:
-        parser = verbs.Parser(prog="%%pipeline")
+        parser = Parser(prog="%%pipeline")
         parser.add_argument("variable", metavar="NAME", nargs="?", help="the variable to bind in the notebook")
         parser.add_argument("--name", metavar="ADF_NAME", help="ADF's name for the pipeline, if that is another")
         parser.add_argument("--quiet", action="store_true", help="define the pipeline, but show no lab")
         parser.add_argument("--predict", action="store_true", help="hide the result until it is guessed")
-        verbs.add_scenario_options(parser)
+        add_scenario_options(parser)
         options = parser.parse_args(words)
         if (variable := options.variable) and variable != _identifier(variable):
             fix = f'%%pipeline {_identifier(variable)} --name "{variable}"'
-            raise verbs.UsageError(f"'{variable}' cannot be the name of a Python variable. Write: {fix}")
+            raise UsageError(f"'{variable}' cannot be the name of a Python variable. Write: {fix}")
         # The empty line stands for the magic's own, so that line numbers are those of the cell.
         pipeline = define(f"\n{cell}", options.name, variable, self.shell.user_ns, self.factory)
         self.shell.user_ns[variable or _identifier(pipeline.name)] = pipeline
         if not options.quiet:
-            self._show(pipeline.lab(verbs.scenario_of(options), predict=options.predict))
+            self._show(pipeline.lab(scenario_of(options), predict=options.predict))
 
     def _show(self, lab: "Lab") -> None:
         request = getattr(self.shell, "parent_header", None) or {}
@@ -83,7 +84,7 @@ class PipelineMagics(Magics):
         display(lab)
 
     def _verb(self, words: list[str]) -> Any:
-        parser = verbs.Parser(prog="%pipeline")
+        parser = Parser(prog="%pipeline")
         verbs.add_verbs(parser)
         options = parser.parse_args(words)
         result = options.act(options, self._find)

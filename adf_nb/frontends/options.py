@@ -1,0 +1,48 @@
+"""What the verbs share: the parser, and the options that make a scenario."""
+
+import argparse
+from typing import Any, NoReturn
+
+from adf_nb.errors import AdfError
+from adf_nb.model.scenario import Fault, Scenario
+
+
+class UsageError(AdfError):
+    """The words after a magic or the command are not understood."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}\n{self.format_usage().strip()}")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not '{text}'")
+    return name, value
+
+
+def add_scenario_options(parser: argparse.ArgumentParser) -> None:
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--fail", metavar="ACTIVITY", help="make these activities fail", **many)
+    parser.add_argument("--parameter", metavar="NAME=VALUE", type=_assignment, help="set parameters", **many)
+    parser.add_argument(
+        "--branch", metavar="ACTIVITY=VALUE", type=_assignment, help="decide an unknown If or Switch", **many
+    )
+    parser.add_argument("--seed", type=int, help="the seed of all chance in the run")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--scenario", metavar="FILE", help="start from a saved scenario")
+    start.add_argument("--replay", metavar="FILE", help="start from the activity runs of a real run")
+
+
+def scenario_of(options: argparse.Namespace) -> Scenario:
+    """The options add to the scenario that is started from."""
+    start = Scenario.load(options.scenario) if options.scenario else Scenario()
+    start = Scenario.from_activity_runs(options.replay) if options.replay else start
+    return start.replace(
+        fail=start.fail | dict.fromkeys(options.fail, Fault()),
+        parameters=start.parameters | dict(options.parameter),
+        branches=start.branches | dict(options.branch),
+        seed=start.seed if options.seed is None else options.seed,
+    )

@@ -1,0 +1,43 @@
+"""From the SOURCE of a verb to its pipeline."""
+
+import sys
+from collections.abc import Callable
+
+import adf_nb
+from adf_nb.api.factory import Factory
+from adf_nb.api.pipeline import Pipeline
+from adf_nb.errors import NotFoundError
+from adf_nb.frontends.options import Parser, UsageError
+from adf_nb.wording import listing
+
+Finder = Callable[[str], Pipeline | None]
+"""Finds a pipeline that the front end knows by name. Any other source is a path."""
+
+
+def add_source(parser: Parser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="a path; in a notebook, also a pipeline's name")
+    parser.add_argument("--pipeline", metavar="NAME", help="which of the source's pipelines")
+
+
+def loaded(source: str) -> Factory:
+    factory: Factory = adf_nb.load(source)
+    for problem in factory._unreadable if factory else ():  # one of them may be a child
+        print(f"Not read: {problem}", file=sys.stderr)
+    return factory
+
+
+def choose(source: str, name: str | None, find: Finder) -> Pipeline:
+    """With no name, the one pipeline that no other calls."""
+    if known := find(source):
+        if name is not None:
+            raise UsageError(f"'{source}' is a pipeline already. --pipeline chooses one from a file or folder.")
+        return known
+    factory = loaded(source)
+    if name is not None:
+        return factory[name]
+    tops = list(factory._tops())
+    if len(tops) == 1:
+        return factory[tops[0]]
+    if not tops:
+        raise NotFoundError("\n".join([f"No pipeline in '{source}' could be read.", *map(str, factory.problems)]))
+    raise NotFoundError(f"'{source}' has several pipelines. Choose one with --pipeline: {listing(tops, 12)}.")
