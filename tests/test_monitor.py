@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import adf_nb
 from adf_nb import Fault
+from adf_nb.dataflow import Progress
+from adf_nb.engine.real_work import RealWork
 from tests.samples import DO_IF_ELSE, NIGHTLY, factory_of
 from tests.test_rerun import LOOP
 
@@ -211,3 +213,28 @@ def test_a_predicting_lab_tells_nothing_until_the_guess():
     assert repr(lab) == "p: Hidden\nNothing fails. How does the run end?"
     lab.reveal()
     assert repr(lab).startswith("p: Succeeded")
+
+
+def test_the_lab_reaches_the_pipeline_that_is_executed_on_error():
+    factory = factory_of(top="OnError(execute='tidy')\nLoad = Copy()", tidy="Sweep = Delete()")
+    lab = factory["top"].lab(fail=["Load"])
+    rows = act(lab, "tab", tab="table")["table"]["rows"]
+    act(lab, "record", key=rows[-1]["key"])
+    assert (lab.scenes[0]["trail"], statuses(lab)) == (["top", "tidy, on error"], {"Sweep": "Succeeded"})
+    act(lab, "back", depth=0)
+    assert statuses(lab) == {"Load": "Failed"}
+
+
+def test_the_lab_shows_the_progress_of_a_load(tmp_path):
+    (tmp_path / "in.csv").write_text("id\n" + "\n".join(map(str, range(1000))))
+    lab = adf_nb.parse(f"Load = DataFlow({str(tmp_path / 'in.csv')!r}, File({str(tmp_path / 'out.csv')!r}))").lab()
+    act(lab, "select", step=[0, 0])
+    simulation = lab._bench.start(lab.scenario, RealWork())
+    simulation.world.jobs[simulation.world.records[0]].progress = Progress("writing", "out", 250, 1000)
+    state = lab._bench.state()
+    assert (state["nodes"]["0"][1], state["details"]["progress"]["text"]) == (
+        "writing 25%",
+        "Writing out: 250 of 1,000 rows",
+    )
+    simulation.run()
+    assert lab._bench.state()["nodes"]["0"][1] == "1,000 written"

@@ -2,10 +2,13 @@
 
 import pandas
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import adf_nb
 from adf_nb import Fault, ScenarioError
 from tests.samples import DO_IF_ELSE, NIGHTLY, executions, factory_of
+from tests.test_properties import by_the_book, failing, graphs, lines_of
 
 CHAIN = """
 Get     = Lookup(takes="1m", output={"table": "orders"})
@@ -170,6 +173,28 @@ def test_a_breakpoint_at_any_activity_gives_it_the_record_of_a_whole_run():
         for name in filter(whole.__contains__, [*pipeline.activities, "A", "B"]):
             cut = pipeline.run(fail=fail, debug_until=name)[name]
             assert (cut.status, cut.start, cut.end) == (whole[name].status, whole[name].start, whole[name].end)
+
+
+@given(graphs(), st.data())
+def test_a_breakpoint_gives_the_run_of_the_graph_that_leads_to_it(graph, data):
+    kept = {stop := data.draw(st.integers(0, len(graph) - 1))}
+    for index in range(stop, 0, -1):
+        kept.update(graph[index][0] if index in kept else ())
+    order = sorted(kept)
+    cut = [({order.index(parent): on for parent, on in graph[i][0].items()}, *graph[i][1:]) for i in order]
+    run = adf_nb.parse("\n".join(lines_of(graph))).run(fail=failing(graph), debug_until=f"A{stop}")
+    assert (run.status, [run[f"A{i}"].status for i in order], run.duration.total_seconds()) == by_the_book(cut)
+    assert len(run.activity_runs) == len(order)
+
+
+@given(graphs(), st.sampled_from([None, 0, 1, 4]))
+def test_a_rerun_from_what_failed_ends_as_a_run_with_no_faults_does(graph, cancel_at):
+    pipeline = adf_nb.parse("\n".join(lines_of(graph)))
+    first = pipeline.run(fail=failing(graph), cancel_at=cancel_at)
+    if first.errors or first.status == "Cancelled":
+        again, clean = first.rerun(), pipeline.run()
+        assert all(again[name].status == clean[name].status for name in pipeline.activities)
+        assert all(first[each.name].status == "Succeeded" for each in again.activity_runs if each.passed_over)
 
 
 def test_a_cancel_runs_no_clean_up_and_can_be_rerun(tmp_path):

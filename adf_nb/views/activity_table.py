@@ -23,7 +23,7 @@ _SAMPLE = 4
 """Of a long loop, this many first iterations are listed, and this many that failed, and the last."""
 _COLOURS = {"Succeeded": "#2e9e3e", "Failed": "#e5484d", "TimedOut": "#e5484d", "Cancelled": "#c27c0e"}
 """For static HTML, which has no style sheet, and so no palette for each theme."""
-_CELL = "text-align:left;padding:3px 7px"
+_CELL = "text-align:left;padding:3px 7px;white-space:nowrap"
 
 _iteration = attrgetter("iteration")
 
@@ -153,6 +153,6 @@ def html_table(heads: Sequence[str], rows: list[list[str]]) -> str:
 
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="max-width:960px;max-height:34em;overflow:auto;margin:6px 0">'
-        f'<table style="table-layout:auto;width:100%;margin:0;white-space:nowrap"><thead>{line("th", heads)}</thead>'
+        f'<table style="table-layout:auto;width:100%;margin:0"><thead>{line("th", heads)}</thead>'
         f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table></div>"
     )

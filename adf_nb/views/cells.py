@@ -18,8 +18,20 @@ def on_rerun(release: Callable[[], object]) -> None:
 
 
 def _release(cell: Any) -> None:
-    for release in _releases.pop(cell.cell_id, ()):
-        release()
+    if cell.cell_id in _releases:
+        for release in _releases.pop(cell.cell_id):
+            release()
+        _uncache(get_ipython())
+
+
+def _uncache(shell: Any) -> None:
+    """IPython keeps the result of each execution. A closed widget of ours would keep a whole run alive there."""
+    results = shell.user_ns.get("_oh", {})
+    for number, result in list(results.items()):
+        if type(result).__module__.startswith("adf_nb.views.") and getattr(result, "comm", True) is None:
+            del results[number]
+            for names in (shell.user_ns, shell.user_ns_hidden):
+                names.pop(f"_{number}", None)
 
 
 def free(widget: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from adf_nb.engine.activity_runs import ActivityRun
 from adf_nb.views.lettering import cut
-from adf_nb.wording import counted
+from adf_nb.wording import counted, listing
 
 _FATES = ("written", "diverted", "filtered", "rejected", "unwritten")
 
@@ -56,6 +56,7 @@ def _stages(step: dict[str, Any], branch: bool = False) -> list[dict[str, Any]]:
     """A step of the flow, and then the streams that it diverts."""
     lost = ", ".join(f"{step[fate]:,} {fate}" for fate in ("filtered", "rejected") if step.get(fate))
     line = {"type": step["type"], "label": cut(step["label"], 80), "rows": f"{step['rows']:,}", "lost": lost}
+    line["left_out"] = f"It has no column for {listing(step['leftOut'])}." if step.get("leftOut") else ""
     return [line | {"branch": branch}, *(each for stream in step.get("streams", ()) for each in _stages(stream, True))]
 
 

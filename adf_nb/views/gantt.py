@@ -83,7 +83,10 @@ class Chart:
             title = f"{_named(row, bar)}: {lasting(start)} to {lasting(end)}"
             yield f"<g {_marked(kind)}><title>{title}</title>{_shape(kind, left, width, height)}"
             if alone and text and text_width(text, 10) + 4 < width:
-                yield f'<text x="{left + width / 2:.1f}" y="{height / 2 + 3.5}">{text}</text>'
+                middle = left + (
+                    text_width(text, 10) / 2 + 2 if row.step is None and kind not in (WAIT, LEAP) else width / 2
+                )
+                yield f'<text x="{middle:.1f}" y="{height / 2 + 3.5}">{text}</text>'
             yield "</g>"
 
     def _merged(self, row: Row, height: int) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from adf_nb.engine.clock import to_timedelta
+from adf_nb.engine.simulation import Simulation
 from adf_nb.model.definition import LOOPS, Definition, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
@@ -25,6 +26,7 @@ class Lab(RunWidget):
         self._playback = Playback(self._bench, self._show, self._report)
         self._shows_code, self._predicts = False, predict
         self._guess: str | None = None
+        self._spared: Simulation | None = None
         self._run(scenario)
         super().__init__(self._bench, "lab", "why")
 
@@ -82,11 +84,20 @@ class Lab(RunWidget):
     def _do_wait(self, bench: Bench) -> None:
         self._report("A real run is under way. Wait for it, or cancel it.")
 
+    def _spare_real_run(self) -> None:
+        """No scenario brings a real run back, so the last one stays in the list when another run takes its place."""
+        if (run := self._bench.simulation) and run.real and run not in self._kept:
+            if self._spared:
+                self._kept.pop(self._spared, None)
+            self._kept[run], self._spared = self._bench.scenario, run
+
     def _run(self, scenario: Scenario) -> None:
+        self._spare_real_run()
         self._bench.run(scenario)
         self._bench.veiled, self._guess = self._predicts, None
 
     def _play(self, *, paused: bool = False, real: bool = False) -> None:
+        self._spare_real_run()
         self._playback.start(self._bench.follow_children(self._bench.scenario), paused=paused, real=real)
         self._bench.veiled, self._guess = False, None
 
@@ -144,6 +155,7 @@ class Lab(RunWidget):
     def _do_choose(self, bench: Bench, index: int) -> None:
         if any(run is not bench.simulation for run in self._runs[index : index + 1]):
             self._playback.stop()
+            self._do_keep(bench)
             self._guess = None
             super()._do_choose(bench, index)
 

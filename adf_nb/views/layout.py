@@ -10,6 +10,8 @@ from adf_nb.views import lettering
 from adf_nb.views.dot import Point, arrange
 
 MAX_DRAWN = 2000
+MAX_SPAN = 25_000
+"""Graphviz routes an edge through each column that it crosses, and takes minutes over many more than this."""
 
 NAME_SIZE = 15.2
 """The name is bold at 14, which is as wide as this."""
@@ -56,9 +58,20 @@ def lay_out(definition: Definition) -> Drawing:
     return _drawing(definition.body)
 
 
+def _check_span(scope: Scope) -> None:
+    columns: dict[Step, int] = {}
+    for step in scope.order:
+        columns[step] = max((columns[edge.parent] + 1 for edge in step.incoming), default=0)
+    span = sum(columns[step] - columns[edge.parent] for step in columns for edge in step.incoming)
+    if span > MAX_SPAN:
+        name = scope.definition.name
+        raise LimitError(f"The edges of '{name}' cross {span:,} columns in all, and adf-nb draws up to {MAX_SPAN:,}.")
+
+
 def _drawing(scope: Scope) -> Drawing:
     if not scope.steps:
         return Drawing(scope, 0, 0, [], [])
+    _check_span(scope)
     boxes = [_box(step) for step in scope.steps]
     edges = [edge for step in scope.steps for edge in step.incoming]
     edges.sort(key=lambda edge: "Succeeded" not in edge.conditions)  # the path of success goes on top

@@ -77,5 +77,7 @@ class Playback:
             await player.drive(simulation, self.show, watched)
         except AdfError as error:
             self.report(str(error))
-        self.player = self._task = None
-        self.show()
+        finally:
+            if self.player is player:  # or else it was stopped, and another may have started
+                self.player = self._task = None
+                self.show()

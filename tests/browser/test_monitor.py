@@ -16,7 +16,7 @@ def fetch():
 with duckdb.connect("shop.duckdb") as shop:
     shop.sql("CREATE OR REPLACE TABLE orders (id INTEGER PRIMARY KEY, qty INTEGER NOT NULL)")
 with open("orders.csv", "w") as file:
-    file.write("id,qty\\n1,5\\n2,<i>many\\n1,7\\n3,1\\n")
+    file.write("id,qty,note\\n1,5,a\\n2,<i>many,b\\n1,7,c\\n3,1,d\\n")
 """
 REAL = """%%pipeline p
 OnError(continue_on_error=True, throw_on_completion=True, email="ops@example.org")
@@ -127,9 +127,11 @@ def test_real_work_starts_only_with_the_run_button(jupyter):
         node(cell, "Load").click(modifiers=["Shift"])
         flow = cell.locator(".adf-flow")
         expect(flow).to_contain_text("4 rows read: 1 written, 1 filtered, 2 rejected.")
+        expect(flow).to_contain_text("It has no column for note.")
         flow.get_by_text("1 × conversion").click()
         expect(flow.get_by_text("qty: '<i>many'")).to_be_visible()
         node(cell, "Load").click()
         expect(cell.locator(".adf-tags")).to_contain_text("Simulated")
+        expect(cell.locator(".adf-runs tbody tr").first).to_contain_text("Real run")
         expect(notebook.run(2).locator(".jp-OutputArea-output")).to_have_text("2")
         assert notebook.errors == []

@@ -56,8 +56,9 @@ function flowReport({ summary, stages, rejects, files }) {
   const cell = (name, ...content) => h("td", { class: name }, ...content);
   return [
     h("p", {}, summary),
-    table(stages.map(({ type, label, rows, lost, branch }) => [
-      cell(branch ? "place branch" : "place", branch ? `↳ ${type}` : type), cell("soft", label), cell("count", rows), cell("lost place", lost)])),
+    table(stages.map(({ type, label, rows, lost, left_out, branch }) => [
+      cell(branch ? "place branch" : "place", branch ? `↳ ${type}` : type),
+      cell("soft", label, left_out ? h("div", { class: "lost" }, left_out) : null), cell("count", rows), cell("lost place", lost)])),
     ...rejects.map(({ title, samples }) => h("details", {}, h("summary", {}, title),
       table(samples.map(([place, message, values]) => [cell("place", place), cell(null, message, h("div", { class: "soft" }, values))])))),
     files.length > 0 && h("p", { class: "soft" }, `Rejected rows are in ${files.join(", ")}.`),

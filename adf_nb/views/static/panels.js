@@ -30,7 +30,7 @@ function playControls(send) {
   const play = fill(button("play", "Watch the run unfold"), { class: "primary" }, []);
   const cancel = button("cancel", "Cancel the run under way", icon("cancel"), "Cancel");
   const step = button("step", "Move on by one step", icon("step"), "Step");
-  const run = button("run", "Run it for real: its Python and DataFlow activities do their work", "Run");
+  const run = fill(button("run", "Run it for real: its Python and DataFlow activities do their work", "Run"), { class: "real" }, []);
   const reset = button("reset", "Go back to the first scenario", "Reset");
   const speed = h("select", { "aria-label": "Speed", onchange: () => send("speed", { speed: Number(speed.value) }) },
     [0.25, 0.5, 1, 2, 4].map((times) => h("option", { value: times }, `${times}×`)));
@@ -106,6 +106,6 @@ function guessPanel(looks, send) {
 function mailsPanel() {
   const element = h("div", { class: "adf-mails" });
   const show = slot(element, (mails) => mails.map(({ to, subject, body }) =>
-    h("details", {}, h("summary", {}, `Mail in the outbox, to ${to}: ${subject}`), h("pre", {}, body))));
+    h("details", {}, h("summary", {}, `Read the mail to ${to}`), h("pre", {}, `${subject}\n\n${body}`))));
   return { element, show };
 }
