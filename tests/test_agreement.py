@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import adf_nb
 from adf_nb.engine.simulation import Simulation
 from tests.random_pipelines import random_pipeline
+from tests.samples import factory_of
 from tests.test_properties import by_the_book, graphs, lines_of
 
 SEEDS = st.integers(0, 2**32)
@@ -111,3 +112,70 @@ def test_on_sampled_scenarios_of_real_pipelines(corpus):
                 assert pipeline.run(row.scenario).status == row.status
             checked += 1
     assert checked
+
+
+CORNERS = {
+    "a timeout is not Failed": {"root": "A = Copy(takes='2h', timeout='1h')\nwith If(any_failed(A)):\n  B = Web()"},
+    "a filter reads a flag": {
+        "root": """
+v = Variable("a")
+A = Copy()
+S = SetVariable(v, "b", after=A.failed)
+F = Filter(["a", "b", "b"], "@equals(item(), variables('v'))", after=S.succeeded | S.skipped)
+with If("@equals(activity('F').output.FilteredItemsCount, 2)", after=F):
+    Fail()
+"""
+    },
+    "a loop that retries three times": {
+        "root": """
+n = Variable(0)
+m = Variable(0)
+ok = Variable(False)
+with Until("@or(variables('ok'), greater(variables('n'), 2))") as U:
+    A = Copy()
+    SetVariable(ok, True, after=A)
+    Add = SetVariable(m, "@add(variables('n'), 1)", after=A.failed)
+    SetVariable(n, m, after=Add)
+with If(ok, after=U.completed):
+    B = Web()
+"""
+    },
+    "a status goes down to a child and comes back in its error": {
+        "child": "x = Parameter()\nFail(x)",
+        "root": """
+A = Copy()
+C = ExecutePipeline("child", {"x": "@activity('A').Status"}, after=A.completed)
+with If("@contains(activity('C').error.message, 'Succeeded')", after=C.failed):
+    Fail()
+""",
+    },
+    "a handler splits a message": {
+        "child": "A = Copy()\nB = Copy(after=A)\nFail('a|b', after=B.failed)",
+        "root": "C = ExecutePipeline('child')\nWeb(\"@split(activity('C').error.message, '|')[1]\", after=C.failed)",
+    },
+    "a read from outside a parallel loop": {
+        "root": """
+with ForEach([1, 2]) as E:
+    with If("@equals(item(), 1)"):
+        A = Copy()
+B = Web("@activity('A').output.x", after=E)
+"""
+    },
+    "the time goes down to a child": {
+        "child": "x = Parameter()\ny = Parameter()\n"
+        "with If('@equals(pipeline().parameters.x, pipeline().parameters.y)'):\n  Fail()",
+        "root": "A = Copy()\nExecutePipeline('child', {'x': '@utcNow()', 'y': '@pipeline().TriggerTime'}, after=A)",
+    },
+    "a list of outputs in a child in a loop": {
+        "child": "L = Lookup(output=[{'x': 1}, {'x': 1}, {}])\nW = Web(\"@activity('L').output.x\", after=L)",
+        "root": "with ForEach([1, 1, 1], sequential=True):\n  ExecutePipeline('child')",
+    },
+}
+
+
+@pytest.mark.parametrize("corner", CORNERS)
+def test_in_corners_it_agrees_or_says_that_it_may_not(corner):
+    outcomes = factory_of(**CORNERS[corner])["root"].outcomes()
+    runs = [engine_agrees(outcomes._analysis, chosen) for chosen in every_scenario(outcomes._analysis)]
+    assert len(runs) == outcomes.total
+    assert bool(outcomes.inexact) == any(words in corner for words in ("goes down", "outside"))

@@ -18,10 +18,15 @@ MAX_VALUES = 64
 MAX_WAYS = 256
 
 
+def is_lost(value: Any) -> bool:
+    """Also of an error message that quotes a lost one."""
+    return isinstance(value, Unknown) and LOST.origin in value.origin
+
+
 def key_of(value: Any) -> tuple[Any, ...]:
     """Equal for values that no expression can tell apart. All unknowns are alike in that."""
     if isinstance(value, Unknown):
-        return Unknown, value is LOST
+        return Unknown, is_lost(value)
     if isinstance(value, list):
         return list, *map(key_of, value)
     if isinstance(value, dict):
@@ -32,7 +37,7 @@ def key_of(value: Any) -> tuple[Any, ...]:
 def holds_lost(value: Any) -> bool:
     if isinstance(value, list | dict):
         return any(map(holds_lost, value.values() if isinstance(value, dict) else value))
-    return value is LOST
+    return is_lost(value)
 
 
 def merged(alternatives: Iterable[tuple[T, Cases]], key: Callable[[T], Hashable] = key_of) -> Alternatives[T]:

@@ -44,11 +44,12 @@ class Calls:
         run = stage.explorer.each(cases, lambda: open_child(record).run)[0][0]
         assert not isinstance(run, Exception)
         stage.rewind()
-        key = run.definition, walker.run.definition, heeded, key_of(run.parameters)
+        volatile = walker.volatility.parameters_in(record.step.properties.get("parameters"))
+        key = run.definition, walker.run.definition, heeded, volatile, key_of(run.parameters)
         if key in self._walked:
             return self._walked[key]
         began, supplied = stage.spent, stage.world.supplied
-        walked = Walker(stage, run, walker.visit, heeded), stage.spent - began
+        walked = Walker(stage, run, walker.visit, heeded, volatile), stage.spent - began
         stage.spent = began
         if stage.world.supplied == supplied:  # or its next execution has other outputs
             self._walked[key] = walked

@@ -5,7 +5,7 @@ from typing import Any
 
 from adf_nb.analysis.decisions import branch_of
 from adf_nb.analysis.diagrams import Cases
-from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, key_of, merged, within
+from adf_nb.analysis.lifting.alternatives import MAX_VALUES, Alternatives, is_lost, key_of, merged, within
 from adf_nb.analysis.lifting.stage import Sheet
 from adf_nb.analysis.lifting.steps import attempt
 from adf_nb.analysis.lifting.walker import NOT_FOLLOWED, Walker
@@ -49,11 +49,11 @@ def decide(walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]) 
     for given, cases in inputs:
         value = given["on" if step.type == "Switch" and "on" in given else "expression"]
         if isinstance(value, Unknown):
-            walker.doubt(Doubt(step, NOT_FOLLOWED), cases if value is LOST else walker.space.never)
+            walker.doubt(Doubt(step, NOT_FOLLOWED), cases if is_lost(value) else walker.space.never)
             walker.fate(step).undecided |= cases
             branches += within(_open_branches(walker, step), cases)
         elif branch := branch_for(step, value):
-            walker.doubt(Doubt(step, CLOCK), cases if step in walker.relevance.clock_watchers else walker.space.never)
+            walker.doubt(Doubt(step, CLOCK), cases if walker.volatility.touches(step) else walker.space.never)
             branches.append((branch, cases))
         else:
             records += _refused(walker, sheet, step, given, cases)
@@ -77,10 +77,10 @@ def for_each(walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]
     for given, cases in walker.settled(step, inputs):
         items = given["items"]
         if isinstance(items, Unknown):
-            walker.doubt(Doubt(step, NOT_FOLLOWED), cases if items is LOST else walker.space.never)
+            walker.doubt(Doubt(step, NOT_FOLLOWED), cases if is_lost(items) else walker.space.never)
             count = walker.stage.script.iterations.get(step, ASSUMED_ITEMS)
             items = [items] * count
-        elif step in walker.relevance.clock_watchers:
+        elif walker.volatility.touches(step):
             walker.doubt(Doubt(step, CLOCK), cases)
         if not isinstance(items, list) or len(items) > MAX_ITEMS:
             records += _refused(walker, sheet, step, given, cases)
@@ -121,7 +121,15 @@ class _Iterations:
         stage.spent += (stage.spent - began) * (len(items) - len(self.sheets)) // len(self.sheets)
         if stage.visits > limit and len(self.sheets) < len(items):
             self._approximate(before)
-        return ended_by(walker, self.sheet, self.step, self.sheets[-1], self._culprits(parallel), self.cases)
+        # From outside, the last iteration to finish is read (C46), and in a parallel loop that may be any.
+        lasts = self.sheets[::-1][:MAX_VALUES] if parallel and self._is_read_from_outside() else self.sheets[-1:]
+        culprits = self._culprits(parallel)
+        return [each for last in lasts for each in ended_by(walker, self.sheet, self.step, last, culprits, self.cases)]
+
+    def _is_read_from_outside(self) -> bool:
+        inside = {step.name.lower() for step in self.body.walk()}
+        outside = (step for step in self.step.definition.steps if step.name.lower() not in inside)
+        return any(name.lower() in inside for step in outside for name in step.reads.activities)
 
     def _approximate(self, before: dict[str, Alternatives[Any]]) -> None:
         """Past the budget, one item stood for all of its shape."""

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, cast
 
 from adf_nb.analysis.diagrams import Cases
-from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, Explorer, TooManyWays, blurred, bounded
+from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, Explorer, TooManyWays, blurred, bounded, is_lost
 from adf_nb.analysis.lifting.relevance import TOTAL
 from adf_nb.engine.context import FrameContext
 from adf_nb.engine.state import Frame
@@ -43,7 +43,7 @@ class Evaluation(FrameContext):
         value = self.explorer.pick(blurred(found) if self._blurring else found)
         if isinstance(value, ExpressionError):
             raise value
-        self._met_lost |= value is LOST
+        self._met_lost |= is_lost(value)
         return value
 
     def _alternatives(self, part: Evaluator, total: bool) -> Alternatives[Any]:

@@ -71,8 +71,6 @@ class Relevance:
     """What each step reads to some effect."""
     item_readers: set[Step] = field(default_factory=set)
     """The steps that can end one way for one item, and another way for another of the same shape."""
-    clock_watchers: set[Step] = field(default_factory=set)
-    """The containers whose test or items depend on the clock or on chance."""
 
 
 class Relevances(dict[Definition, Relevance]):
@@ -98,7 +96,6 @@ class Relevances(dict[Definition, Relevance]):
             found.parameters.update(map(str.lower, reads.parameters))
             found.errors.update(name.lower() for name, fields in reads.activities.items() if fields & {"error", ""})
             found.item_readers.update([step] if "item" in operations(text) and not step.writes else ())
-        found.clock_watchers = {step for step in _volatile(definition) if step.type in CONTAINERS}
         return found
 
     def _telling_texts(self, step: Step) -> Iterator[str]:
@@ -109,19 +106,3 @@ class Relevances(dict[Definition, Relevance]):
             decisive = [value for name, value in given.items() if name.lower() in self[child].parameters]
         yield from dynamic_texts(decisive)
         yield from (text for text in dynamic_texts(step.settings) if not operations(text) <= TOTAL)
-
-
-def _volatile(definition: Definition) -> set[Step]:
-    """The steps that read the clock or draw by chance, themselves or through variables."""
-    found = [step for step in definition.steps if step.type != "Filter" and _is_volatile(step)]
-    variables: set[str] = set()
-    for step in found:  # which grows
-        if step.writes and step.writes not in variables:
-            variables.add(step.writes)
-            found += (each for each in definition.steps if step.writes in map(str.lower, each.reads.variables))
-    return set(found)
-
-
-def _is_volatile(step: Step) -> bool:
-    times = (field for fields in step.reads.activities.values() for field in fields if "time" in field)
-    return step.reads.volatile or any(times)

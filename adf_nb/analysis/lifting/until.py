@@ -3,7 +3,7 @@
 from typing import Any
 
 from adf_nb.analysis.diagrams import Cases
-from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, merged
+from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, is_lost, merged
 from adf_nb.analysis.lifting.containers import CLOCK, LOOP_BUDGET, ended_by
 from adf_nb.analysis.lifting.evaluation import lift
 from adf_nb.analysis.lifting.stage import Sheet
@@ -45,11 +45,11 @@ class _Loop:
             false, unknown = self._test(going)
             guessed = false & self.space.guesses(walker.trace, self.influence)
             false, unknown = false & ~guessed, unknown | guessed
-            counted_out = unknown if passes >= stage.script.iterations.get(step, 1) else unknown & repeats
-            if counted_out.satisfiable() and passes < stage.script.iterations.get(step, 1):
-                variables.lose_changes(before, counted_out)
+            counted_out = unknown
+            if passes < stage.script.iterations.get(step, 1):  # the rest are left out if they would change nothing
+                counted_out &= repeats & self.space.all_of(variables.unchanged(key, before) for key in variables)
             self._end(counted_out)
-            if self.influence.volatile:
+            if self.influence.volatile or walker.volatility.touches(step):
                 walker.doubt(Doubt(step, CLOCK), going & ~unknown)
                 self._end(false)
                 false = self.space.never
@@ -78,7 +78,7 @@ class _Loop:
             elif value is False:
                 false |= each
             elif isinstance(value, Unknown):
-                walker.doubt(Doubt(step, NOT_FOLLOWED), each if value is LOST else self.space.never)
+                walker.doubt(Doubt(step, NOT_FOLLOWED), each if is_lost(value) else self.space.never)
                 unknown |= each
             else:
                 walker.fate(step).refused |= each

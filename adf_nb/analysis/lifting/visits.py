@@ -27,7 +27,7 @@ _CONTAINERS: dict[str, _Enter] = {"IfCondition": decide, "Switch": decide, "ForE
 
 
 def trace_of(stage: Stage) -> Trace:
-    return Walker(stage, stage.root, _Visitor(stage), error_matters=False).trace
+    return Walker(stage, stage.root, _Visitor(stage)).trace
 
 
 class _Visitor:

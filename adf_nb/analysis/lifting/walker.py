@@ -9,6 +9,7 @@ from adf_nb.analysis.lifting.alternatives import LOST, MAX_VALUES, Alternatives,
 from adf_nb.analysis.lifting.evaluation import Evaluation
 from adf_nb.analysis.lifting.stage import Sheet, Stage
 from adf_nb.analysis.lifting.variables import Variables
+from adf_nb.analysis.lifting.volatility import Volatility
 from adf_nb.analysis.ordering import depth_first
 from adf_nb.analysis.trace import Doubt, Fate, Trace
 from adf_nb.engine import rules
@@ -30,8 +31,16 @@ _Marks = Mapping[Status, Cases]
 
 
 class Walker:
-    def __init__(self, stage: Stage, run: PipelineRun, visit: Visit, error_matters: bool) -> None:
-        """`error_matters` says that the caller looks into the error with which this run fails."""
+    def __init__(
+        self,
+        stage: Stage,
+        run: PipelineRun,
+        visit: Visit,
+        error_matters: bool = False,
+        volatile: frozenset[str] = frozenset(),
+    ) -> None:
+        """The caller may look into the error with which this run fails, and may give it `volatile` parameters."""
+        self.volatility = Volatility(run.definition, volatile)
         self.stage, self.space, self.run, self.visit = stage, stage.space, run, visit
         self.error_matters, self.relevance = error_matters, stage.relevances[run.definition]
         self.variables = Variables({**run.variables, RETURN_VALUE: None}, self.space, stage.explorer, self.relevance)
