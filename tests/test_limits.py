@@ -70,3 +70,9 @@ def test_a_misspelt_container_is_not_run_as_a_plain_step(kind):
 def test_a_retry_count_that_is_no_number_is_noted():
     run = load(pipeline("P", [activity("A") | {"policy": {"retry": "n/a"}}]))["P"].run(fail="A")
     assert "not a known whole number" in str(run.assumptions)
+
+
+def test_a_graph_too_dense_to_lay_out_is_refused():
+    dense = [activity(f"A{index}", after=[f"A{earlier}" for earlier in range(index)]) for index in range(60)]
+    with pytest.raises(LimitError, match="cross 35,990 columns"):
+        load(pipeline("P", dense))["P"].lab()
