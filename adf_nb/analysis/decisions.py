@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from adf_nb.analysis.diagrams import Cases
-from adf_nb.analysis.ordering import Precedence
+from adf_nb.analysis.ordering import before, side_by_side
 from adf_nb.engine.script import case_for
 from adf_nb.errors import ExpressionError
 from adf_nb.expressions import reads_of
@@ -41,18 +41,18 @@ def branch_of(step: Step, option: Option) -> Scope:
     return step.branches[-1] if option is None else case_for(step, str(option))
 
 
-def identity_of(step: Step, pipeline: str, precedence: Precedence) -> Hashable:
+def identity_of(step: Step, pipeline: str) -> Hashable:
     """Equal for two steps whose tests are the same expression, over values that are the same for both."""
     reads, spelling = reads_of(step.test), repr(step.test)
     with suppress(ExpressionError):
         spelling = _spelling(parse(step.test)) if isinstance(step.test, str) else spelling
     variables = {name.lower() for name in reads.variables}
     writers = [other for other in step.definition.steps if other.writes in variables]
-    if reads.volatile or reads.computed_names or any(precedence.side_by_side(step, other) for other in writers):
+    if reads.volatile or reads.computed_names or any(side_by_side(step, other) for other in writers):
         return step.type, spelling, pipeline, step.name.lower()
     shared = reads.activities or variables or "item()" in spelling or "pipeline()" in _without_globals(spelling)
     loop = step.scope.owner.name.lower() if step.scope.owner and "item()" in spelling else ""
-    written = frozenset(other.name.lower() for other in writers if precedence.before(other, step))
+    written = frozenset(other.name.lower() for other in writers if before(other, step))
     return step.type, spelling, pipeline if shared else None, loop, written
 
 

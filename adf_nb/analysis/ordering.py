@@ -66,27 +66,18 @@ def active_steps(program: Program, backwards: bool = False) -> Iterator[Step]:
     return walk(program.root.body)
 
 
-class Precedence:
-    """Answers for two steps of one pipeline, within one iteration of any loop around them."""
+def before(first: Step, second: Step) -> bool:
+    """Of two steps of one pipeline, within one iteration: whether `first` has ended when `second` starts."""
+    return _above(*_siblings(first, second))
 
-    def __init__(self) -> None:
-        self._ancestors: dict[Scope, list[int]] = {}
 
-    def before(self, first: Step, second: Step) -> bool:
-        """Whether `first` has ended when `second` starts."""
-        return self._above(*_siblings(first, second))
+def side_by_side(one: Step, other: Step) -> bool:
+    one, other = _siblings(one, other)
+    return one is not other and not _above(one, other) and not _above(other, one)
 
-    def side_by_side(self, one: Step, other: Step) -> bool:
-        one, other = _siblings(one, other)
-        return one is not other and not self._above(one, other) and not self._above(other, one)
 
-    def _above(self, first: Step, second: Step) -> bool:
-        if (masks := self._ancestors.get(scope := second.scope)) is None:
-            self._ancestors[scope] = masks = [0] * len(scope.steps)
-            for step in scope.order:
-                for edge in step.incoming:
-                    masks[step.index] |= masks[edge.parent.index] | 1 << edge.parent.index
-        return bool(masks[second.index] >> first.index & 1)
+def _above(first: Step, second: Step) -> bool:
+    return bool(second.scope.ancestry[second] >> first.index & 1)
 
 
 def _siblings(one: Step, other: Step) -> tuple[Step, Step]:

@@ -7,7 +7,7 @@ from math import prod
 from adf_nb.analysis import diagrams
 from adf_nb.analysis.decisions import Decision, identity_of
 from adf_nb.analysis.diagrams import Cases
-from adf_nb.analysis.ordering import Precedence, active_steps
+from adf_nb.analysis.ordering import active_steps
 from adf_nb.analysis.trace import Trace
 from adf_nb.engine.influence import Influence
 from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, Step
@@ -54,7 +54,6 @@ class Space:
         self._backwards = backwards
         self.failure_of: dict[Step, Failure] = {}
         self.decision_of: dict[Step, Decision] = {}
-        self.precedence = Precedence()
         size = 0
         for unknown in self._unknowns(programs, set(can_fail)):
             if isinstance(unknown, Failure):
@@ -82,7 +81,7 @@ class Space:
                     self.failure_of[step] = failure
                     failure.steps.append(step)
                 if step.type in DECISIONS:
-                    identity = identity_of(step, label_of(program, step)[0], self.precedence)
+                    identity = identity_of(step, label_of(program, step)[0])
                     found.append(decision := decisions.setdefault(identity, Decision()))
                     self.decision_of[step] = decision
                     decision.add(step)

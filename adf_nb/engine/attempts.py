@@ -12,6 +12,7 @@ from adf_nb.engine.flow import begin, blame, finish, prefixed, set_error
 from adf_nb.engine.state import Frame, Record, World
 from adf_nb.errors import ExpressionError, LimitError
 from adf_nb.expressions import compile_value
+from adf_nb.expressions.reads import dynamic_texts
 from adf_nb.model.definition import CONTROL_TYPES
 from adf_nb.model.durations import in_words, to_duration
 from adf_nb.model.scenario import Fault
@@ -48,16 +49,19 @@ def _timespan(text: str) -> int | None:
 
 def _stated_timeout(record: Record) -> int | None:
     step = record.step
-    if step.type in _OWN_TIMEOUTS:
-        value = record.input.get("timeout")
-    elif type(value := step.policy.timeout) is not str or "@" in value:
-        value = _policy_value(record, value)
+    value = record.input.get("timeout") if step.type in _OWN_TIMEOUTS else _policy_value(record, step.policy.timeout)
     return _timespan(value) if isinstance(value, str) else None
 
 
 def timeout_of(record: Record) -> int:
+    step = record.step
+    if step.fixed_timeout is not None:
+        return step.fixed_timeout
     stated = _stated_timeout(record)
-    return _OWN_TIMEOUTS.get(record.step.type, 12 * _HOUR) if stated is None else stated
+    timeout = _OWN_TIMEOUTS.get(step.type, 12 * _HOUR) if stated is None else stated
+    if not any(dynamic_texts([step.policy.timeout, step.properties.get("timeout")])):
+        step.fixed_timeout = timeout
+    return timeout
 
 
 def time_out(record: Record, reason: str = "") -> None:

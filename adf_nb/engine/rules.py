@@ -13,7 +13,12 @@ from typing import Protocol, Self, TypeVar
 from adf_nb.model.definition import Edge, Scope, Step
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
 
-_CONDITIONS_MET = {SUCCEEDED: {"Succeeded", "Completed"}, FAILED: {"Failed", "Completed"}, SKIPPED: {"Skipped"}}
+_CONDITIONS_MET: dict[Status | None, set[str]] = {
+    SUCCEEDED: {"Succeeded", "Completed"},
+    FAILED: {"Failed", "Completed"},
+    SKIPPED: {"Skipped"},
+    None: set(),
+}
 
 Marks = Sequence[Status | None]
 """The marks of a scope's steps, by index; None for one that has not ended."""
@@ -34,13 +39,13 @@ T = TypeVar("T", bound=_Truth)
 
 def conditions_met(edge: Edge, mark: Status | None) -> frozenset[str]:
     """Those of an edge's conditions that its parent's mark meets (C1, C3). Any one of them is enough (C2)."""
-    return edge.conditions & _CONDITIONS_MET[mark] if mark else frozenset()
+    return edge.conditions & _CONDITIONS_MET[mark]
 
 
 def unmet_edge(step: Step, marks: Marks) -> Edge | None:
     """A step runs unless some edge has none of its conditions met (C2). This is that edge."""
     for edge in step.incoming:
-        if not conditions_met(edge, marks[edge.parent.index]):
+        if edge.conditions.isdisjoint(_CONDITIONS_MET[marks[edge.parent.index]]):
             return edge
     return None
 

@@ -25,6 +25,8 @@ class Script:
         self.durations = self._by_step({name: time for name, time in scenario.durations.items() if name != "*"})
         self.branches = {step: _branch(step, choice) for step, choice in self._by_step(scenario.branches).items()}
         self.iterations = self._by_step(scenario.iterations)
+        self.is_particular = bool(self.faults or self.outputs or scenario.durations)
+        """Whether it says anything of how single activities go."""
         self.parameters = dict(map(self._parameter, scenario.parameters.items()))
         for step, fault in self.faults.items():
             check_fault(step, fault)

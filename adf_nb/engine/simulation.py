@@ -22,11 +22,11 @@ from adf_nb.engine.unreached import report_idle_choices
 from adf_nb.engine.until import Until
 from adf_nb.errors import DefinitionError
 from adf_nb.expressions import Unknown
+from adf_nb.garbage import collector_paused
 from adf_nb.model.definition import DECISIONS, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.model.status import CANCELLED, FAILED, IN_PROGRESS, SKIPPED, SUCCEEDED, Status
-from adf_nb.model.validation import has_acceptable_name
 from adf_nb.wording import listing
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ class Simulation:
         *,
         trigger: str | None = None,
         prepare: Callable[[World, PipelineRun], None] | None = None,
+        start: bool = True,
     ) -> None:
         """With `real`, its Python and DataFlow activities really run.
 
@@ -105,7 +106,8 @@ class Simulation:
         self._note_definitions()
         if prepare:
             prepare(self.world, self.root)
-        start_frame(self.frame)
+        if start:
+            start_frame(self.frame)
         if scenario.cancel_at is not None and self.world.records:
             self.world.clock.after(to_time(scenario.cancel_at), self._cancel_as_planned, self.world.records[0])
 
@@ -129,8 +131,7 @@ class Simulation:
                         "stub",
                         f"Stubs stand in for {kind} that {definition.name} lacks: {listing(names, 50)}.",
                     )
-        for step in self.program.steps():
-            if not has_acceptable_name(step):
+            for step in definition.misnamed:
                 self.world.rely_on("C51", step)
         roles = self.world.roles.items() if self.program.has_real_types else ()
         if names := [step.name for step, role in roles if step.is_real and not role.real]:
@@ -166,8 +167,9 @@ class Simulation:
         clock = self.world.clock
         if self.real and self.world.pace:
             self._run_for_real(self.real, self.world.pace, waiting)
-        while clock.times:
-            clock.step()
+        with collector_paused():
+            while clock.times:
+                clock.step()
         report_idle_choices(self.world)
 
     def _run_for_real(self, real: "RealWork", pace: Pace[Record], waiting: Callable[[], object]) -> None:

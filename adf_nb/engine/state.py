@@ -53,20 +53,24 @@ class Role:
         self.start = start
         self.secret_places = secret_places(step) if step.definition.has_secrets else []
         self.fault: Fault | None = None
-        if step in script.faults:
-            self.set_fault(script.faults[step])
-        takes = script.durations.get(step, script.scenario.durations.get("*", step.hint.takes))
-        self.durations = (
-            ONE_SECOND if takes is None else list(map(to_time, takes if isinstance(takes, list) else [takes]))
-        )
+        self.durations = ONE_SECOND
         self.outputs: list[Any] | None = None
-        if step in script.outputs or step.hint.output is not None:
-            output = script.outputs.get(step, step.hint.output)
-            self.outputs = output if isinstance(output, list) else [output]
+        if script.is_particular or step.hint.takes is not None or step.hint.output is not None:
+            self._follow(step, script)
         self.executions = 0
         self.struck = False
         self.real = False
         """Its time passes on the wall clock."""
+
+    def _follow(self, step: Step, script: Script) -> None:
+        if step in script.faults:
+            self.set_fault(script.faults[step])
+        takes = script.durations.get(step, script.scenario.durations.get("*", step.hint.takes))
+        if takes is not None:
+            self.durations = list(map(to_time, takes if isinstance(takes, list) else [takes]))
+        if step in script.outputs or step.hint.output is not None:
+            output = script.outputs.get(step, step.hint.output)
+            self.outputs = output if isinstance(output, list) else [output]
 
     def set_fault(self, fault: Fault | None) -> None:
         self.fault = fault

@@ -1,5 +1,6 @@
 """A pipeline's definition, and the graph of steps that everything else works on."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ REAL_TYPES = ("Python", "DataFlow")
 
 MAX_ACTIVITIES = 20_000
 
+_ACCEPTED_NAME = re.compile(r"[^.+?/<>*%&:\\]{1,55}")
 _SPELLINGS = {name.lower(): name for name in (*CONTROL_TYPES, "Validation", "WebHook", "InvokePipeline")}
 
 
@@ -148,6 +150,11 @@ class Definition:
             if find_key(declared, name) is None:
                 declared[name] = Declaration.model_validate({"type": "any"})
                 self.stubs[kind].append(name)
+
+    @cached_property
+    def misnamed(self) -> "dict[Step, None]":
+        """The steps whose names ADF refuses, in order."""
+        return dict.fromkeys(step for step in self.steps if not _ACCEPTED_NAME.fullmatch(step.name))
 
     @property
     def is_own(self) -> bool:
@@ -282,6 +289,8 @@ class Step:
             mark = (activity.on_inactive_mark_as or "").lower()
             self.inactive_mark = {"failed": FAILED, "skipped": SKIPPED}.get(mark, SUCCEEDED)
         self.unknown_output = Unknown(f"activity('{self.name}').output")
+        self.fixed_timeout: int | None = None
+        """Where the engine keeps a timeout that is no expression, once it has read it."""
         self.incoming: list[Edge] = []
         self.outgoing: list[Edge] = []
         self.branches = [Scope(definition, self, choice, listed) for choice, listed in self._lists(inner)]

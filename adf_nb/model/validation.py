@@ -1,6 +1,5 @@
 """What makes ADF reject a pipeline (C26, C44, C49, C51)."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from unicodedata import normalize
@@ -15,7 +14,6 @@ from adf_nb.wording import nearest, suggest
 
 MAX_BATCH_COUNT = 50
 
-_ACCEPTED_NAME = re.compile(r"[^.+?/<>*%&:\\]{1,55}")
 _REQUIRED = {
     "ForEach": "items",
     "Filter": "items",
@@ -48,7 +46,7 @@ def problem_at(step: Step, rule: str, message: str) -> Problem:
 
 def has_acceptable_name(step: Step) -> bool:
     """A name cannot change how a run ends, so one that ADF refuses is reported and does not stop the run."""
-    return bool(_ACCEPTED_NAME.fullmatch(step.name))
+    return step not in step.definition.misnamed
 
 
 _KNOWN: WeakKeyDictionary[Definition, list[Problem]] = WeakKeyDictionary()

@@ -55,7 +55,7 @@ def to_dot(definition: Definition, paint: Paint | None) -> str:
             yield from (f"n{step.number} -> n{root.number} [style=invis]" for root in branch.roots)
 
     lines = [
-        f'graph [label={_dot_label(definition.name)} labelloc=t]',
+        f"graph [label={_dot_label(definition.name)} labelloc=t]",
         'graph [rankdir=LR compound=true fontname=Helvetica color="#69737f"]',
         'node [shape=box style="rounded,filled" fontname=Helvetica]',
         "edge [fontname=Helvetica fontsize=10]",

@@ -65,9 +65,8 @@ class Stage:
     def __init__(self, program: Program, scenario: Scenario, space: Space) -> None:
         self.program, self.space = program, space
         self.explorer, self.relevances = Explorer(space.always), Relevances(program)
-        simulation = Simulation(program, scenario)
+        simulation = Simulation(program, scenario, start=False)
         self.world, self.script, self.root = simulation.world, simulation.script, simulation.root
-        self.rewind()
         self.executions: Counter[Step] = Counter()
         self.reached: dict[Step, Cases] = {}
         """Where all the executions so far were made, for the steps whose output differs between executions."""

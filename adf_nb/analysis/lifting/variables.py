@@ -7,6 +7,7 @@ from typing import Any
 from adf_nb.analysis.diagrams import Cases
 from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, Explorer, agreeing, bounded, within
 from adf_nb.analysis.lifting.relevance import Relevance
+from adf_nb.analysis.ordering import before, side_by_side
 from adf_nb.analysis.space import Space
 from adf_nb.analysis.trace import Doubt
 from adf_nb.model.definition import Step
@@ -78,7 +79,7 @@ class Variables:
 
     def _side_by_side(self, one: Use, other: Use) -> bool:
         in_other_iterations = one.loop is not None and one.loop is other.loop and one.lane != other.lane
-        return in_other_iterations or self.space.precedence.side_by_side(one.step, other.step)
+        return in_other_iterations or side_by_side(one.step, other.step)
 
     def races(self) -> Iterator[tuple[Doubt, Cases]]:
         """Where a step may read a variable before or after another changes it, or two appends may swap."""
@@ -86,7 +87,7 @@ class Variables:
             for writer, changed in changes.items():
                 for reader, seen in self._seen.get(key, {}).items():
                     # The first change in a parallel loop is no surprise to an iteration that has made it too.
-                    repeated = not writer.lane and self.space.precedence.before(writer.step, reader.step)
+                    repeated = not writer.lane and before(writer.step, reader.step)
                     if self._side_by_side(reader, writer) and not repeated:
                         reason = f"reads a variable that {writer.step.name} may set before or after it: a race"
                         surprising = self._differing(seen, self._written[key][writer])

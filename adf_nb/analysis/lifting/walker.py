@@ -10,7 +10,7 @@ from adf_nb.analysis.lifting.evaluation import Evaluation
 from adf_nb.analysis.lifting.stage import Sheet, Stage
 from adf_nb.analysis.lifting.variables import Variables
 from adf_nb.analysis.lifting.volatility import Volatility
-from adf_nb.analysis.ordering import depth_first
+from adf_nb.analysis.ordering import depth_first, side_by_side
 from adf_nb.analysis.trace import Doubt, Fate, Trace
 from adf_nb.engine import rules
 from adf_nb.engine.state import PipelineRun, Record
@@ -155,14 +155,14 @@ class Walker:
         if not step.continues:
             stops = self.space.any_of(cases for _, cases in errors)
             self.stops[step] = self.stops.get(step, self.space.never) | stops
-            beside = any(self.space.precedence.side_by_side(step, other) for other in step.definition.steps)
+            beside = any(side_by_side(step, other) for other in step.definition.steps)
             if beside or self.variables.parallel[0]:
                 self.doubt(Doubt(step, "stops the run, in a race with the steps beside it", of_verdict=False), stops)
 
     def _barred(self, step: Step) -> Cases:
         """A step beside the one that stops the run is taken to get there first."""
         stops = () if step.handles_failure else self.stops.items()
-        return self.space.any_of(cases for each, cases in stops if not self.space.precedence.side_by_side(each, step))
+        return self.space.any_of(cases for each, cases in stops if not side_by_side(each, step))
 
     def _culprits(self, sheet: Sheet, blamed: list[Cases]) -> Alternatives[Record]:
         """The earliest failure that counts. Those that have no path between them overlap, as either may be first."""

@@ -1,9 +1,7 @@
 """From files in any of ADF's shapes to definitions that can find each other."""
 
-import gc
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,6 +9,7 @@ from adf_nb.errors import LoadError
 from adf_nb.formats.loading.contents import Contents
 from adf_nb.formats.loading.linking import Loaded, link
 from adf_nb.formats.loading.sources import files_in
+from adf_nb.garbage import collector_paused
 from adf_nb.json_text import expanded
 from adf_nb.model.values import to_json_value
 
@@ -19,19 +18,7 @@ __all__ = ["Loadable", "Loaded", "load"]
 Loadable = str | os.PathLike[str] | Mapping[str, Any] | list[Any]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nearly all that loading makes is kept, so looking it over for garbage again and again would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def load(source: Loadable, progress: Callable[[int, int], None]) -> Loaded:
     """`progress` is told how many files are done, and how many there are."""
     contents = Contents()
