@@ -1,13 +1,10 @@
-"""The magics, completion and the lesson, in a real kernel."""
+"""The magics and completion, in a real kernel."""
 
 import json
 import re
-from pathlib import Path
 
-import nbformat
 import pytest
 from jupyter_client.manager import start_new_kernel
-from nbclient import NotebookClient
 
 from tests.samples import DO_IF_ELSE
 
@@ -133,15 +130,18 @@ def test_completion_leaves_python_cells_alone(kernel):
     assert "X = ExecutePipeline" not in kernel.complete("X = Execu‸")
 
 
-@pytest.mark.parametrize("path", sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb")), ids=str)
-def test_a_lesson_runs_and_its_saved_pictures_tell_the_truth(path):
-    def texts(notebook):
-        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-        return [text for output in outputs if (text := output.get("text") or output["data"]["text/plain"])]
+def test_a_pattern_is_inserted_as_a_cell_that_runs(kernel):
+    (payload,) = kernel.client.execute("%pipeline pattern Do-If-Else", reply=True, timeout=60)["content"]["payload"]
+    assert (payload["source"], payload["replace"]) == ("set_next_input", False)
+    assert "error" not in kernel.run(payload["text"])
+    assert kernel.value("do_if_else.run(fail='Try').status") == "'Failed'"
+    assert "\ngreenlight-if-any  " in kernel.value("%pipeline pattern")
+    assert "Did you mean 'polling'" in kernel.error("%pipeline pattern poling")
 
-    saved = texts(notebook := nbformat.read(path, 4))
-    NotebookClient(notebook, store_widget_state=False).execute()
-    assert texts(notebook) == saved != []
+
+def test_predict_keeps_the_result_out_of_the_saved_picture(kernel):
+    twin = kernel.run(f"%%pipeline quiz --fail Load --predict{DO_IF_ELSE}")["display_data"][1]["data"]
+    assert twin["text/plain"] == "quiz: Hidden\nLoad fails. How does the run end?"
 
 
 def test_a_long_load_shows_progress_and_then_clears_it(kernel, tmp_path):

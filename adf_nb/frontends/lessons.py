@@ -1,4 +1,4 @@
-"""`adf-nb lab`: copy the lessons to a working folder and open the first in JupyterLab."""
+"""`adf-nb lab`: copy the course to a working folder and open its first lesson in JupyterLab."""
 
 import os
 import shutil
@@ -12,20 +12,21 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def copy_lessons(folder: Path) -> list[Path]:
-    """A lesson that is already there is kept, with whatever the learner did to it."""
+    """The lessons, in order, with their data beside them. A file that is already there is kept, edits and all."""
     # A wheel has them inside the package, and a checkout beside it.
     source = next(place for place in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if place.is_dir())
-    copies = {lesson: folder / lesson.name for lesson in sorted(source.glob("*.ipynb"))}
+    lessons = sorted(source.glob("*.ipynb"))
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for lesson, copy in copies.items():
-            if not copy.exists():
-                shutil.copyfile(lesson, copy)
+        for file in filter(Path.is_file, [*lessons, *source.glob("data/**/*")]):
+            copy = folder / file.relative_to(source)
+            if not os.path.lexists(copy):
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
     except OSError as error:
         raise AdfError(
             f"The lessons cannot be copied to '{folder}': {error.strerror}. Name another with --dir."
         ) from None
-    return list(copies.values())
+    return [folder / lesson.name for lesson in lessons]
 
 
 def open_lab(folder: Path, jupyter_options: list[str]) -> None:
