@@ -28,6 +28,7 @@ class Account:
             found = summary(space, self.source, delivery.final_rejects) if space and self.source else []
             rejects += [{"sink": delivery.name, **group} for group in found]
             entry.update(rows=delivery.written, rejected=sum(group["count"] for group in found))
+            entry |= {"leftOut": delivery.left_out} if delivery.left_out else {}
             if delivery.written:
                 metrics[delivery.name] = {
                     "rowsWritten": delivery.written,

@@ -5,10 +5,10 @@ is converted by way of its text, which must match a pattern for the type.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adf_nb.dataflow.notation import ISO_DAY, Notation, Notations, trimmed
-from adf_nb.dataflow.sql import matches
+from adf_nb.dataflow.sql import let, matches
 from adf_nb.dataflow.workspace import Column
 
 NUMBER, DATE = "number", "date"
@@ -56,10 +56,9 @@ def convert(column: Column, kind: str, notations: Notations, fraction_digits: in
     if family(kind) == DATE:
         zone = r"(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?" if kind == _ZONED else r"(?:Z| UTC|\+00(?::?00)?)?"
         time = r"0?0:00(?::00(?:\.0*)?)?" if kind == "DATE" else _CLOCK + seconds
-        notation = notations.dates(column)
-        valid = matches(notation.standard(value), rf"{ISO_DAY}(?:[ T]{time}{zone})?")
+        valid = matches("written", rf"{ISO_DAY}(?:[ T]{time}{zone})?")
         plain = r"\d{4}-\d\d-\d\d" + r"(?:[ T]\d\d:\d\d:\d\d)?" * (kind != "DATE")
-        return _checked(value, kind, notation, valid, matches(value, plain))
+        return _checked(value, kind, notations.dates(column), valid, plain)
     cast = f"TRY_CAST({trimmed(value) if kind in ('BOOLEAN', 'TIME', 'UUID') else column.sql} AS {kind})"
     lost = f"{cast} IS NULL"
     if kind == "TIME":
@@ -74,31 +73,31 @@ def convert(column: Column, kind: str, notations: Notations, fraction_digits: in
 
 
 def _number(value: str, kind: str, notation: Notation, is_text: bool) -> Conversion:
-    standard = notation.standard(value)
     if kind in ("FLOAT", "DOUBLE", ANY_NUMBER):
-        word = matches(trimmed(value), r"(?i)[-+]?inf(?:inity)?|nan")
-        written = f"coalesce({standard}, CASE WHEN {word} THEN {trimmed(value)} END)"
+        word = r"(?i)\s*(?:[-+]?inf(?:inity)?|nan)\s*"
+        worded = replace(notation, standard=lambda v: f"if({matches(v, word)}, trim({v}), {notation.standard(v)})")
         if kind == ANY_NUMBER:
-            return Conversion(written, f"({written} IS NULL AND {trimmed(value)} <> '')")
-        cast, whole = f"TRY_CAST({standard} AS {kind})", matches(standard, r"[-+]?\d{1,38}")
-        kept = f"TRY_CAST({cast} AS HUGEINT) = TRY_CAST({standard} AS HUGEINT)"
-        valid = f"{word} OR isfinite({cast}) AND (NOT {whole} OR {kept})"
-        notation = Notation(lambda _: written, notation.is_standard)
-        return _checked(value, kind, notation, valid, matches(value, r"-?\d{1,7}(?:\.\d+)?"))
+            return _checked(value, "VARCHAR", worded, "true", None)
+        cast, whole = f"TRY_CAST(written AS {kind})", matches("written", r"[-+]?\d{1,38}")
+        kept = f"TRY_CAST({cast} AS HUGEINT) = TRY_CAST(written AS HUGEINT)"
+        valid = f"{matches('written', word)} OR isfinite({cast}) AND (NOT {whole} OR {kept})"
+        return _checked(value, kind, worded, valid, r"-?\d{1,7}(?:\.\d+)?")
     scale = int(exact[1]) if (exact := re.search(r",(\d+)\)", kind)) else 0
-    # A spreadsheet shows a long number as 1.23457E+11 and saves that, so in text an exponent has lost digits.
-    inexact = _FLOAT_NOISE + (r"|.*[eE]-.*" if is_text else r"|.*[eE].*")
-    near = f"TRY_CAST({standard} AS DOUBLE)"
-    close = f"abs(TRY_CAST({standard} AS {kind})::DOUBLE - {near}) <= 1e-14 * abs({near})"
-    valid = matches(standard, rf"[-+]?\d*(?:\.\d{{0,{scale}}}0*)?") + f" OR {matches(standard, inexact)} AND {close}"
-    return _checked(value, kind, notation, valid, matches(value, r"-?\d+" + rf"(?:\.\d{{1,{scale}}})?" * (scale > 0)))
+    # A spreadsheet shows a long number as 1.23457E+11 and saves that, so text with such an exponent has lost digits.
+    inexact = _FLOAT_NOISE + (r"|.*[eE](?:-\d+|\+?0*(?:\d|10))" if is_text else r"|.*[eE].*")
+    near = "TRY_CAST(written AS DOUBLE)"
+    close = f"abs(TRY_CAST(written AS {kind})::DOUBLE - {near}) <= 1e-14 * abs({near})"
+    valid = matches("written", rf"[-+]?\d*(?:\.\d{{0,{scale}}}0*)?") + f" OR {matches('written', inexact)} AND {close}"
+    return _checked(value, kind, notation, valid, r"-?\d+" + rf"(?:\.\d{{1,{scale}}})?" * (scale > 0))
 
 
-def _checked(value: str, kind: str, notation: Notation, valid: str, plain: str) -> Conversion:
-    """`plain` is a quick test for the usual values, which a cast reads rightly or not at all."""
-    cast = f"TRY_CAST({notation.standard(value)} AS {kind})"
-    fails = f"{trimmed(value)} <> '' AND (({valid}) AND {cast} IS NOT NULL) IS NOT TRUE"
-    if not notation.is_standard:
-        return Conversion(cast, f"({fails})")
-    quick = f"TRY_CAST({value} AS {kind})"
-    return Conversion(f"coalesce({quick}, {cast})", f"CASE WHEN {plain} THEN {quick} IS NULL ELSE {fails} END")
+def _checked(value: str, kind: str, notation: Notation, valid: str, usual: str | None) -> Conversion:
+    """`valid` tests `written`, the value in SQL's notation. Values of the `usual` pattern need only a cast."""
+    careful = let(notation.standard("given"), "written", f"CASE WHEN {valid} THEN TRY_CAST(written AS {kind}) END")
+    converted = let(value, "given", careful)
+    fails = let(value, "given", f"{careful} IS NULL AND {trimmed('given')} <> ''")
+    if not (usual and notation.quick):
+        return Conversion(converted, fails)
+    quick = f"TRY_CAST({notation.quick(value)} AS {kind})"
+    is_usual = matches(notation.quick(value), usual)
+    return Conversion(f"coalesce({quick}, {converted})", f"CASE WHEN {is_usual} THEN {quick} IS NULL ELSE {fails} END")

@@ -45,10 +45,8 @@ class Record:
 
 def records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
     """Split lines as RFC 4180 does. The csv module would lose the lines after a stray quote, and which were quoted."""
-    between, other = re.escape(delimiter), f"[^{re.escape(delimiter[0])}]"
-    if len(delimiter) > 1:
-        other = f"(?:(?!{between}).)"
-    field = rf' *"(?:[^"]++|"")*+" *|(?! *"){other}*+'
+    between = re.escape(delimiter)
+    field = rf' *"(?:[^"]++|"")*+" *|(?! *")[^{between}]*+'
     whole = re.compile(rf"(?s)(?:{field})(?:{between}(?:{field}))*+")
     still_open = re.compile(rf'(?s)(?:(?:{field}){between})*+ *"(?:[^"]++|"")*+')
     each = re.compile(rf"(?s)({field}){between}")
@@ -88,6 +86,12 @@ class Layout:
         """Then `""` is the only way that the file has to leave a value out."""
         return all(field.lstrip().startswith('"') for record in (self.header, *self.sample) for field in record.fields)
 
+    @property
+    def is_spaced(self) -> bool:
+        """Whether a space follows each delimiter, as people type it. That space is then no part of a value."""
+        later = [field for record in (self.header, *self.sample) for field in record.fields[1:] if field[:1] not in '"']
+        return bool(later) and all(field.startswith(" ") for field in (self.header.fields[-1], *later))
+
     def fit(self) -> tuple[bool, float]:
         """Whether it has columns at all, and the share of the rows that have as many as the header."""
         fitting = sum(len(each.fields) == self.width and not each.broken for each in self.sample)
@@ -115,9 +119,6 @@ def find_layout(lines: list[str], file: File, expected: Iterable[str]) -> Layout
             f"The fields of {file.path} could be separated by {best.delimiter!r} or by {others[0].delimiter!r}. "
             f'Say which: File(..., delimiter="{best.delimiter}").'
         )
-    spaced = (field.startswith(" ") for record in (best.header, *best.sample) for field in record.fields[1:] if field)
-    if best.width > 1 and best.header.fields[1].startswith(" ") and all(spaced):
-        return _layout(lines, best.delimiter + " ", start, file, wanted) or best
     return best
 
 

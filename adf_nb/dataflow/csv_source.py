@@ -66,10 +66,10 @@ def _names(header: Record, file: File) -> list[str]:
     return names
 
 
-def _query(path: Path, layout: Layout, width: int, skip: int) -> str:
+def _query(path: Path, layout: Layout, width: int, header: bool) -> str:
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     return (
-        f"SELECT * FROM read_csv({file_literal(path)}, auto_detect = false, header = false, skip = {skip}, "
+        f"SELECT * FROM read_csv({file_literal(path)}, auto_detect = false, header = {header}, skip = 0, "
         f"""delim = {text(layout.delimiter)}, quote = '"', escape = '"', columns = {{{columns}}}, """
         f"allow_quoted_nulls = {layout.quotes_everything}, hive_partitioning = false, compression = 'none')"
     )
@@ -77,11 +77,10 @@ def _query(path: Path, layout: Layout, width: int, skip: int) -> str:
 
 def _read_plainly(space: Workspace, path: Path, file: File, layout: Layout, names: list[str]) -> Intake | None:
     """The fast way, if DuckDB finds the file regular and has no empty row to count."""
-    if file.encoding or layout.header.line > 1:
+    if file.encoding or layout.header.line > 1 or layout.is_spaced:
         return None
     with suppress(duckdb.InvalidInputException):
-        query = _query(path, layout, layout.width, skip=0).replace("header = false, skip", "header = true, skip")
-        rows = space.stage(query, names, untyped=True)
+        rows = space.stage(_query(path, layout, layout.width, header=True), names, untyped=True)
         empty = " AND ".join(f"({each} IS NULL OR {each} < '!')" for each in map(name, names))
         if not space.run(f"SELECT 1 FROM {rows.relation} WHERE {empty} LIMIT 1"):
             return Intake(rows, None, layout)
@@ -92,7 +91,7 @@ def _read_tidied(space: Workspace, path: Path, file: File, layout: Layout, names
     tidy = space.file(".csv")
     with _opened(path, file) as lines, tidy.open("w", encoding="utf-8", newline="") as out:
         out.writelines(_tidied(space, lines, layout, file))
-    staged = space.stage(_query(tidy, layout, layout.width + 1, skip=0), [*names, _PROBLEM], untyped=True)
+    staged = space.stage(_query(tidy, layout, layout.width + 1, header=False), [*names, _PROBLEM], untyped=True)
     tidy.unlink()
     malformed = f"SELECT {MALFORMED.row(name(_PROBLEM))} FROM {staged.relation} WHERE {name(_PROBLEM)} IS NOT NULL"
     return Intake(replace(staged, columns=staged.columns[:-1]), malformed, layout)
@@ -102,7 +101,10 @@ def _tidied(space: Workspace, lines: Iterable[str], layout: Layout, file: File) 
     """The data rows, each of the header's width and with one more field that says what was wrong with it."""
     delimiter, width, numbers = layout.delimiter, layout.width, count()
     needed = max(index for index, value in enumerate(layout.header.values, 1) if value.strip())
+    is_spaced = layout.is_spaced
     for record in records(lines, delimiter):
+        if is_spaced:
+            record = replace(record, fields=[field.removeprefix(" ") for field in record.fields])
         fields = record.fields
         if record.line <= layout.header.line or not (fields[0].strip(' \t"') or record.filled):
             continue

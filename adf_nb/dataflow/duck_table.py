@@ -11,7 +11,7 @@ from adf_nb.dataflow.duck_catalog import Catalog, name_parts, read_catalog, with
 from adf_nb.dataflow.duck_keys import Keys
 from adf_nb.dataflow.rejects import CHECK, CONVERSION, NO_REJECTS, NULL
 from adf_nb.dataflow.screening import Fitted, Rule, length_rule, screen
-from adf_nb.dataflow.sql import ROW, find, name, text
+from adf_nb.dataflow.sql import ROW, find, name, text, within
 from adf_nb.dataflow.workspace import Workspace
 from adf_nb.model.data_flow import Table
 
@@ -102,13 +102,20 @@ class DuckLoader:
         if doomed:
             return 0
         starts = [first, *self._starts[bisect_right(self._starts, first) : bisect_right(self._starts, last)]]
-        return sum(
-            self.home.value(f"{self._insert} AND {ROW} >= {start} AND {ROW} < {stop}")
-            for start, stop in zip(starts, [*starts[1:], last + 1], strict=True)
-        )
+        ranges = zip(starts, [*starts[1:], last + 1], strict=True)
+        try:
+            return sum(self.home.write(f"{self._insert} AND {within(start, stop - 1)}") for start, stop in ranges)
+        except duckdb.OutOfMemoryException:
+            self.rollback()
+            if not self.home.use_all_memory():
+                raise
+            return self.write(first, last, doomed)
 
     def commit(self) -> None:
-        self.home.run("COMMIT")
+        was_frugal = self.home.use_all_memory()  # a commit cannot be tried again
+        self.home.write("COMMIT")
+        if was_frugal:
+            self.home.be_frugal()
 
     def rollback(self) -> None:
         with suppress(duckdb.Error):  # there may be no transaction left

@@ -154,7 +154,7 @@ class _Execution:
         intake = read_source(source, self.space, self.databases, declared)
         rows = self.source = self.account.source = intake.rows
         stated = source if isinstance(source, File) else File("")
-        semicolons = bool(intake.layout and intake.layout.delimiter[0] == ";")
+        semicolons = bool(intake.layout and intake.layout.delimiter == ";")
         self.notations = Notations(self.space, rows, stated.decimal, stated.date_format, semicolons)
         self.formulas = Formulas(self.notations, declared)
         self.account.steps.append({"type": "Source", "name": name, "label": _title(source)[1], "rows": rows.count})
@@ -202,7 +202,9 @@ class _Execution:
         if not loader.targets:
             ignored = {find(each, rows.names) for each in table.ignore or ()}
             loader.create([(c.name, lossless_type(c, self.notations)) for c in rows.columns if c.name not in ignored])
-        return fit(rows, table, loader.targets, self.notations, self.formulas.used)
+        fitted = fit(rows, table, loader.targets, self.notations, self.formulas.used)
+        delivery.left_out = fitted.left_out
+        return fitted
 
     def write(self, delivery: Delivery, fitted: Fitted | None) -> None:
         sink, rows, last = delivery.sink, delivery.rows, self.source.count

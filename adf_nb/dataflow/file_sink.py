@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from adf_nb.dataflow.conversion import NUMBER, convert, family
 from adf_nb.dataflow.inference import lossless_type
-from adf_nb.dataflow.notation import Notations
+from adf_nb.dataflow.notation import ISO, Notations
 from adf_nb.dataflow.sources import is_parquet
 from adf_nb.dataflow.sql import text
 from adf_nb.dataflow.workspace import Column, Rows
@@ -40,4 +40,4 @@ def _standard(column: Column, notations: Notations) -> str:
         return column.sql
     if family(kind) == NUMBER:
         return notations.numbers(column).standard(column.sql)
-    return column.sql if notations.dates(column).is_standard else convert(column, kind, notations).value
+    return column.sql if notations.dates(column) is ISO else convert(column, kind, notations).value

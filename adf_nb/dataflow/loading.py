@@ -1,12 +1,13 @@
 """Writing a stream to a table by ADF's rules for error rows, whichever database it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adf_nb.dataflow.control import FlowError, Outage
 from adf_nb.dataflow.databases import Databases
 from adf_nb.dataflow.rejects import RejectsFile
 from adf_nb.dataflow.screening import Loader
-from adf_nb.dataflow.sql import ROW
+from adf_nb.dataflow.sql import ROW, within
 from adf_nb.dataflow.workspace import Rows, Workspace
 from adf_nb.model.data_flow import Sink, Table
 from adf_nb.wording import counted
@@ -33,6 +34,8 @@ class Delivery:
     """The bad row at which it stopped."""
     dropped: int = 0
     """The rows that a trigger took without an error."""
+    left_out: Sequence[str] = ()
+    """The columns that the sink does not have."""
     seconds: float = 0
     rejects_file: RejectsFile | None = None
 
@@ -115,14 +118,14 @@ class Load:
     def _write(self, loader: Loader, batch: _Batch) -> int:
         """Gives the number of rejects."""
         delivery, stops = self.delivery, self.table.on_error == "stop"
-        within = f"FROM {delivery.rejects} WHERE {ROW} BETWEEN {batch.first} AND {batch.last}"
-        bad = self.space.value(f"SELECT min({ROW}) {within}") if stops else None
+        its_rejects = f"FROM {delivery.rejects} WHERE {within(batch.first, batch.last)}"
+        bad = self.space.value(f"SELECT min({ROW}) {its_rejects}") if stops else None
         written = loader.write(batch.first, bad - 1 if bad else batch.last, doomed=bool(bad))
         if stops:
             delivery.stop_at_first_reject(self.space, batch.last)
         if batch.struck:
             delivery.strike()
-        if (rejected := int(self.space.value(f"SELECT count(*) {within}"))) and delivery.rejects_file:
+        if (rejected := int(self.space.value(f"SELECT count(*) {its_rejects}"))) and delivery.rejects_file:
             delivery.rejects_file.append(delivery.rejects, batch.first, batch.last)
         loader.commit()
         if delivery.rejects_file:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from adf_nb.dataflow.control import FlowError
-from adf_nb.dataflow.sql import ROW, matches, text
+from adf_nb.dataflow.sql import ROW, matches, text, within
 from adf_nb.dataflow.workspace import Column, Rows, Workspace
 
 SAMPLE = 10_000
 ISO_DAY = r"\d{4}-\d\d?-\d\d?"
 
 _BLANKS = text(" \t\r\n\u00a0")
+_MINUS = "\u2212"
 _SPACERS = " '\u00a0\u202f\u2019"
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _PLAIN_DAYS = (
@@ -27,7 +28,9 @@ _EITHER_NUMBER = r"\s*[-+]?[1-9]\d{0,2}%s\d{3}\s*"
 
 def _number(decimal: str) -> str:
     groups = "|".join(rf"(?:[{mark}]\d{{3}})+" for mark in ({".": ",", ",": "."}[decimal], _SPACERS))
-    return rf"\s*[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:{groups}))(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?\s*"
+    return (
+        rf"\s*[-+{_MINUS}]?(?:(?:\d+|[1-9]\d{{0,2}}(?:{groups}))(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?\s*"
+    )
 
 
 def trimmed(value: str) -> str:
@@ -46,17 +49,17 @@ def looks_like_date(value: str) -> str:
 class Notation:
     standard: Callable[[str], str]
     """From SQL for a text, to SQL for the same value as SQL writes it; NULL if it is not in this notation."""
-    is_standard: bool
-    """Whether a plain cast, if it takes a value of this notation at all, reads it rightly."""
+    quick: Callable[[str], str] | None
+    """A cheaper way for the usual values. A cast reads what it gives rightly, or not at all."""
 
 
 def _numbers(decimal: str) -> Notation:
     def standard(value: str) -> str:
         marks = ".," if decimal == "." else ",."
-        plain = f"translate({trimmed(value)}, {text(marks + _SPACERS)}, '.')"
+        plain = f"translate({trimmed(value)}, {text(_MINUS + marks + _SPACERS)}, '-.')"
         return f"CASE WHEN {matches(value, _number(decimal))} THEN {plain} END"
 
-    return Notation(standard, decimal == ".")
+    return Notation(standard, str if decimal == "." else lambda value: f"replace(replace({value}, '.', '?'), ',', '.')")
 
 
 def _dates(formats: list[str], stated: bool = False) -> Notation:
@@ -69,7 +72,7 @@ def _dates(formats: list[str], stated: bool = False) -> Notation:
             return f"coalesce({parsed}, {'NULL' if formats[0].startswith('%Y') else iso})"
         return f"coalesce({iso}, CASE WHEN {parsed} >= '1' THEN {parsed} END)"  # %Y would read 24 as the year 24
 
-    return Notation(standard, not formats)
+    return Notation(standard, None if formats else str)
 
 
 POINT, ISO = _numbers("."), _dates([])
@@ -145,7 +148,7 @@ class Notations:
         iso = matches("v", rf"\s*{ISO_DAY}(?:[ T].*)?")
         plain = {day: f"{_dates([day + time for time in _TIMES]).standard('v')} IS NOT NULL" for day in _PLAIN_DAYS}
         (start,) = self.space.run(f"SELECT {ROW} FROM {column.origin} WHERE {column.sql} <> '' LIMIT 1") or [(0,)]
-        sample = f"{ROW} BETWEEN {start[0]} AND {start[0] + SAMPLE}"
+        sample = within(start[0], start[0] + SAMPLE)
         isos, eithers, filled = self._count(column, [iso, matches("v", _EITHER_DAY), "v <> ''"], sample)
         if isos * 2 > filled or not filled:
             return ISO

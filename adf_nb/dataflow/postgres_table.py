@@ -16,7 +16,7 @@ from adf_nb.dataflow.conversion import ANY_NUMBER
 from adf_nb.dataflow.duck_catalog import name_parts
 from adf_nb.dataflow.postgres_types import duck_type, postgres_type
 from adf_nb.dataflow.screening import Fitted, Rule, Target, screen
-from adf_nb.dataflow.sql import ROW, name, text
+from adf_nb.dataflow.sql import ROW, name, text, within
 from adf_nb.dataflow.workspace import Workspace, file_literal
 from adf_nb.model.data_flow import Table
 
@@ -147,7 +147,7 @@ class PostgresLoader:
 
     def _send(self, first: int, last: int) -> None:
         path = self.space.file(".csv")
-        self.space.run(f"COPY ({self._select} AND {ROW} BETWEEN {first} AND {last}) TO {text(path)} (HEADER false)")
+        self.space.run(f"COPY ({self._select} AND {within(first, last)}) TO {text(path)} (HEADER false)")
         self._run("TRUNCATE pg_temp.adf_nb_rows")
         with self.connection.cursor().copy("COPY pg_temp.adf_nb_rows FROM STDIN (FORMAT csv)") as copy:
             copy.write(path.read_bytes())

@@ -5,7 +5,6 @@ A relation of rejects has the columns `ROW`, `code`, `cause` and `message`.
 
 import os
 import re
-import shutil
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -14,13 +13,15 @@ from typing import Any
 import duckdb
 
 from adf_nb.dataflow.control import FlowError
-from adf_nb.dataflow.sql import ROW, brief, matches, name, text
+from adf_nb.dataflow.sql import ROW, brief, matches, name, text, within
 from adf_nb.dataflow.workspace import Rows, Workspace
 
 EXTRA_COLUMNS = ("source_row", "sql_operation", "error_code", "error_message")
 NO_REJECTS = f"SELECT 0::BIGINT AS {ROW}, 0 AS code, '' AS cause, '' AS message WHERE false"
 SAMPLES = 5
 
+_CHUNK = 2 * 122_880
+"""Two of DuckDB's row groups. Sorting more at once only takes more memory."""
 _FORMULA = r"(?s)'*(?:\s*[-=+@]|[\t\r]).*"
 _PLAIN_NUMBER = r"[-+]?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?"
 
@@ -66,7 +67,7 @@ def summary(space: Workspace, source: Rows, rejects: str) -> list[dict[str, Any]
         return []
     selected = ", ".join(f"left(CAST({column.sql} AS VARCHAR), 500)" for column in source.columns)
     numbers = [number for group in groups for number in group[3]]
-    wanted = f"{ROW} <= {max(numbers)} AND {ROW} IN ({', '.join(map(str, numbers))})"
+    wanted = f"{ROW} <= {max(numbers)} AND list_contains({numbers}, {ROW})"
     found = space.run(f"SELECT {ROW}, {selected} FROM {source.relation} WHERE {wanted}")
     values = {number: dict(zip(source.names, row, strict=True)) for number, *row in found}
     return [
@@ -95,15 +96,16 @@ class RejectsFile:
     def append(self, rejects: str, first: int, last: int) -> None:
         """Put the rejects of these source rows on disk, before their batch is committed."""
         try:
-            part = self.space.file(".csv")
-            self.space.run(f"COPY ({self._query(rejects, first, last)}) TO {text(part)} (HEADER false)")
             self.path = self.path or self._claim()
-            with part.open("rb") as rows, self.path.open("ab") as out:
+            with self.path.open("ab") as out:
                 out.write(b"" if out.tell() else self._header().encode())
-                shutil.copyfileobj(rows, out)
+                for start in range(first, last + 1, _CHUNK):
+                    query, part = self._query(rejects, start, min(start + _CHUNK - 1, last)), self.space.file(".csv")
+                    self.space.run(f"COPY ({query}) TO {text(part)} (HEADER false)")
+                    out.write(part.read_bytes())
+                    part.unlink()
                 out.flush()
                 os.fsync(out.fileno())
-            part.unlink()
         except (OSError, duckdb.IOException) as error:
             raise FlowError(
                 f"The rejected rows cannot be written to {self.wanted}: {brief(error)}", "DF-MSSQL-ExportErrorRowFailed"
@@ -143,6 +145,6 @@ class RejectsFile:
         values = ", ".join(escaped(f"CAST(source.{column.sql} AS VARCHAR)") for column in self.source.columns)
         return (
             f"SELECT {values}, {ROW}, 'INSERT', rejects.code, {escaped('rejects.message')} "
-            f"FROM {self.source.relation} AS source JOIN {rejects} AS rejects USING ({ROW}) "
-            f"WHERE {ROW} BETWEEN {first} AND {last} ORDER BY {ROW}"
+            f"FROM (FROM {self.source.relation} WHERE {within(first, last)}) AS source "
+            f"JOIN (FROM {rejects} WHERE {within(first, last)}) AS rejects USING ({ROW}) ORDER BY {ROW}"
         )

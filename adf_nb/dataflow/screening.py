@@ -1,6 +1,6 @@
 """Fitting a stream to a table's columns, and finding the rows that break its rules before any is written."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from adf_nb.dataflow.control import FlowError
@@ -44,7 +44,9 @@ class Fitted:
 
     relation: str
     filled: list[Target]
-    rules: list[Rule] = field(default_factory=list)
+    rules: list[Rule]
+    left_out: list[str]
+    """The stream's columns that the table does not get."""
 
 
 class Loader(Protocol):
@@ -93,7 +95,8 @@ def fit(rows: Rows, table: Table, targets: list[Target], notations: Notations, u
             rules.append(Rule(CONVERSION, fails, message))
         if length := lengths.get(target.name, target.length):
             rules.append(length_rule(target.name, length))
-    return Fitted(f"(SELECT {', '.join(selected)} FROM {rows.relation})", filled, rules)
+    left_out = [title for index, title in enumerate(rows.names) if index not in paired.values()]
+    return Fitted(f"(SELECT {', '.join(selected)} FROM {rows.relation})", filled, rules, left_out)
 
 
 def length_rule(column: str, limit: int) -> Rule:
@@ -125,12 +128,13 @@ def _pair(rows: Rows, table: Table, targets: list[Target], used: set[str]) -> di
             f"The flow has {listing(rows.names, 12)}, and table {table.table} has none of them: "
             f"its columns are {listing(list(by_name), 12)}. A CSV file needs a header line."
         )
-    if extra:
+    if extra and unfilled:  # it may be one of those under another name
         match = nearest(extra[0], (target.name for target in unfilled))
         raise FlowError(
-            f"Table {table.table} has no column {listing([repr(each) for each in extra])}. "
+            f"Table {table.table} has no column {listing([repr(each) for each in extra])}, and the flow has "
+            f"no {listing([repr(target.name) for target in unfilled])}. "
             + (f"If it is '{match}', add Derive({match}={name(extra[0])!r}). " if match else "")
-            + f"To leave data out, say so: Table(..., ignore={extra})."
+            + f"If they are unrelated, say so: Table(..., ignore={extra})."
         )
     if missing := [target.name for target in unfilled if target.required]:
         raise FlowError(f"Table {table.table} needs {listing(missing)}, which the flow does not have.")
@@ -146,12 +150,8 @@ def screen(space: Workspace, relation: str, rules: list[Rule], rejects: str) -> 
         return f'CASE "adf-nb rule" {" ".join(f"WHEN {index} THEN {each}" for index, each in enumerate(results))} END'
 
     first = " ".join(f"WHEN {rule.broken} THEN {index}" for index, rule in enumerate(rules))
-    broken, found = space.table(
-        f'SELECT * FROM (SELECT {ROW}, CASE {first} END AS "adf-nb rule" FROM {relation}) WHERE "adf-nb rule" >= 0'
+    codes, causes = choice([str(rule.cause.code) for rule in rules]), choice([text(rule.cause.name) for rule in rules])
+    space.run(
+        f"INSERT INTO {rejects} SELECT {ROW}, {codes}, {causes}, {choice([rule.message for rule in rules])} "
+        f'FROM (SELECT *, CASE {first} END AS "adf-nb rule" FROM {relation}) WHERE "adf-nb rule" >= 0'
     )
-    if found:
-        codes, causes = choice([str(r.cause.code) for r in rules]), choice([text(r.cause.name) for r in rules])
-        space.run(
-            f"INSERT INTO {rejects} SELECT {ROW}, {codes}, {causes}, {choice([rule.message for rule in rules])} "
-            f"FROM {relation} JOIN {broken} USING ({ROW})"
-        )

@@ -14,6 +14,8 @@ from adf_nb.model.addresses import is_postgres
 from adf_nb.model.data_flow import File, Held, Query
 from adf_nb.wording import nearest
 
+_LARGE = 200_000_000
+"""Bytes of CSV. Parquet holds the same rows in about a quarter of them."""
 _OTHER_FORMATS = (".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl", ".xml", ".gz", ".zip", ".zst", ".duckdb")
 
 
@@ -34,6 +36,9 @@ def read_source(source: File | Query | Held, space: Workspace, databases: Databa
         match = nearest(path.name, (each.name for each in path.parent.glob("*") if each.is_file()))
         hint = f" Did you mean '{match}'?" if match else ""
         raise FlowError(f"There is no file {path.absolute()}.{hint}", "DF-File-InvalidSparkFolder")
+    if path.stat().st_size > _LARGE / (4 if is_parquet(source) else 1):
+        space.be_frugal()
+        databases.callback(space.use_all_memory)
     if is_parquet(source):
         return Intake(space.stage(f"SELECT * FROM read_parquet({file_literal(path)}, hive_partitioning = false)"))
     return read_csv(space, path, source, expected)

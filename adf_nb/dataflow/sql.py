@@ -19,10 +19,20 @@ def matches(value: str, pattern: str) -> str:
     return f"regexp_full_match({value}, {text(pattern)})"
 
 
+def within(first: int, last: int) -> str:
+    """A range of source rows. With BETWEEN, DuckDB would scan them all."""
+    return f"{ROW} >= {first} AND {ROW} < {last + 1}"
+
+
+def let(value: str, variable: str, body: str) -> str:
+    """Name a value. DuckDB works out a repeated expression for every row, even inside a CASE, but not in a lambda."""
+    return f"list_transform([{value}], lambda {variable}: {body})[1]"
+
+
 def shown(value: str) -> str:
     """SQL for a value as a message quotes it."""
     written = f"CAST({value} AS VARCHAR)"
-    return f"coalesce('''' || left({written}, 60) || if(length({written}) > 60, '...', '') || '''', 'NULL')"
+    return f"coalesce('''' || if(length({written}) > 60, left({written}, 60) || '...', {written}) || '''', 'NULL')"
 
 
 def loosely(identifier: str) -> str:

@@ -1,6 +1,8 @@
 """The DuckDB connection in which a flow works on its rows."""
 
 import glob
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -10,6 +12,8 @@ import duckdb
 
 from adf_nb.dataflow.control import Control
 from adf_nb.dataflow.sql import ROW, name, text
+
+_FRUGAL = "1GB"
 
 
 @dataclass(frozen=True)
@@ -54,11 +58,37 @@ class Workspace:
     def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, control: Control) -> None:
         self.connection, self.folder, self.control = connection, folder, control
         self._numbers = count(1)
+        self._full_limit: str | None = None
         self.run("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
 
     def run(self, sql: str, parameters: list[Any] | None = None) -> list[Any]:
         self.control.check()
-        return self.connection.execute(sql, parameters).fetchall()
+        try:
+            return self.connection.execute(sql, parameters).fetchall()
+        except duckdb.OutOfMemoryException:
+            if not self.use_all_memory():
+                raise
+            return self.run(sql, parameters)
+
+    def write(self, sql: str) -> int:
+        """A statement of a transaction, which an error ends. Gives the rows that it changed."""
+        self.control.check()
+        return sum(changed for (changed,) in self.connection.execute(sql).fetchall())
+
+    def be_frugal(self) -> None:
+        """Have DuckDB put on disk what it would keep in most of the machine's memory, for as long as that works."""
+        limit = self.value("SELECT current_setting('memory_limit')")
+        if re.fullmatch(r"[1-9][\d.]* [GT]iB", limit):
+            with suppress(duckdb.Error):  # it already needs more, or the settings are locked
+                self.connection.execute(f"SET memory_limit = '{_FRUGAL}'")
+                self._full_limit = limit
+
+    def use_all_memory(self) -> bool:
+        """Gives whether it was frugal."""
+        limit, self._full_limit = self._full_limit, None
+        if limit:
+            self.connection.execute(f"SET memory_limit = {text(limit)}")
+        return bool(limit)
 
     def value(self, sql: str, parameters: list[Any] | None = None) -> Any:
         return self.run(sql, parameters)[0][0]

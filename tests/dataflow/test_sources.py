@@ -48,6 +48,11 @@ def test_a_comma_in_the_header_of_a_semicolon_file(duck):
     assert duck('SELECT "price, net" FROM t') == [(2.5,), (3.5,)]
 
 
+def test_a_column_that_the_table_does_not_have_is_listed(duck):
+    duck.create("id INTEGER")
+    assert duck.load("id,remarks\n1,a\n").output["steps"][-1]["leftOut"] == ["remarks"] and duck.column() == [1]
+
+
 def test_bad_lines_cost_only_themselves(duck):
     duck.create("id INTEGER, name VARCHAR")
     result = duck.load('id,name\n1,a\n\n2\n3,"open\n4,"two\nlines"\n5,5" nail\n6,"x"y\n7,b,c\n8,b,c,d\n', LENIENT)
@@ -69,7 +74,7 @@ def test_bad_lines_cost_only_themselves(duck):
         ("id,name\n1,a\n".encode("utf-16"), '"utf-16"'),
         ("a;b|c\n1;2|3\n", "could be separated by ';' or by '|'"),
         ("1,Ann\n2,Bo\n", "needs a header line"),
-        ("id,nmae\n1,a\n", "has no column 'nmae'. If it is 'name', add Derive(name="),
+        ("id,nmae\n1,a\n", "has no column 'nmae', and the flow has no 'name'. If it is 'name', add Derive(name="),
         ("name\na\n", "Table t needs id"),
     ],
     ids=lambda value: ascii(value[:20]),

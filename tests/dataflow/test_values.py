@@ -10,11 +10,12 @@ from tests.dataflow.helpers import LENIENT, codes, run, save
 
 BAD = object()
 CASES = {
+    "BIGINT": {"1.2E+03": 1200, "\u22125": -5, "1.23457E+11": BAD},
     "INTEGER": {"12": 12, " +012 ": 12, "3.0": 3, "-7": -7, " ": None}
-    | dict.fromkeys(["1.5", "0x1F", "1_000", "1e3", "2147483648", "1 2", "NULL", "-", "٣"], BAD),
+    | dict.fromkeys(["1.5", "0x1F", "1_000", "15e-1", "2147483648", "1 2", "NULL", "-", "٣"], BAD),
     "DECIMAL(6,2)": {"1.5": Decimal("1.5"), "1.500": Decimal("1.5"), ".5": Decimal("0.5"), "1,234.5": Decimal("1234.5")}
     | {"0.30000000000000004": Decimal("0.3"), "5e-2": Decimal("0.05"), "1 234.5": Decimal("1234.5")}
-    | dict.fromkeys(["1.005", "12345.0", "1,5", "1e-5", "1.23E+3", "$5", "NaN"], BAD),
+    | dict.fromkeys(["1.005", "12345.0", "1,5", "1e-5", "1.234567E+3", "$5", "NaN"], BAD),
     "DOUBLE PRECISION": {"1.5": 1.5, "1e3": 1000.0, "-inf": float("-inf"), "12345678901": 12345678901.0}
     | dict.fromkeys(["1_0", "1e999", "9007199254740993", "0x10"], BAD),
     "DATE": dict.fromkeys(

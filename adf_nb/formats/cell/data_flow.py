@@ -7,7 +7,6 @@ from dataclasses import fields
 from keyword import iskeyword
 from typing import Any
 
-from adf_nb.errors import ExpressionError
 from adf_nb.expressions import compile_text
 from adf_nb.expressions.syntax import is_dynamic
 from adf_nb.formats.cell.code import INDENT, call, literal
@@ -75,15 +74,6 @@ class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
 
-    def convert(self, label: str, node: ast.expr, converter: Callable[[Any], Any]) -> Any:
-        value = self.source.value(node)
-        try:
-            return converter(value)
-        except ExpressionError as error:
-            raise self.source.expression_error(node, error) from None
-        except ValueError as error:
-            raise self.source.error(node, f"{label}: {error}") from None
-
     def is_missing(self, node: ast.expr) -> bool:
         """Whether only the notebook could give it. The flow can then still be drawn and simulated."""
         if isinstance(node, ast.Constant) or (isinstance(node, ast.Name) and node.id in self.source.references):
@@ -108,7 +98,7 @@ class _Reader:
                 raise ValueError(f"it takes a path, a DataFrame or a Query(...), not {type(value).__name__}.")
             return Held(value, ast.unparse(node))
 
-        found: File | Held = self.convert("The source", node, path_or_rows)
+        found: File | Held = self.source.convert("The source", node, path_or_rows)
         return found
 
     def step(self, node: ast.expr) -> Derive | Where | Split:
@@ -117,11 +107,11 @@ class _Reader:
                 if positional or not keywords:
                     raise self.source.error(node, 'Derive names each column: Derive(total="qty * price").')
                 columns = self.source.arguments(node, "Derive", [], None)
-                return Derive({name: self.convert(name, sql, _sql) for name, sql in columns.items()})
+                return Derive({name: self.source.convert(name, sql, _sql) for name, sql in columns.items()})
             case ast.Call(ast.Name("Where"), [condition], []) | ast.Call(
                 ast.Name("Where"), [], [ast.keyword("condition", condition)]
             ):
-                return Where(self.convert("Where", condition, _sql))
+                return Where(self.source.convert("Where", condition, _sql))
             case ast.Call(ast.Name("Where")):
                 raise self.source.error(node, 'Where takes one condition: Where("qty > 0 AND price > 0").')
             case ast.Call(ast.Name("Split")):
@@ -142,9 +132,9 @@ class _Reader:
             )
         given = self.source.arguments(ast.Call(node.func, [], node.keywords), "Split", [], ["all_matches"])
         return Split(
-            tuple(self.convert("Split", condition, _sql) for condition in node.args[::2]),
+            tuple(self.source.convert("Split", condition, _sql) for condition in node.args[::2]),
             tuple(map(self.sink, node.args[1::2])),
-            any(self.convert(key, value, _flag) for key, value in given.items()),
+            any(self.source.convert(key, value, _flag) for key, value in given.items()),
         )
 
     def sink(self, node: ast.expr) -> Sink:
@@ -176,7 +166,7 @@ class _Reader:
             if key == "database" and self.is_missing(given):
                 values[key] = None
             elif key == known[0] or not (isinstance(given, ast.Constant) and given.value is None):
-                values[key] = self.convert(key, given, _CONVERTERS.get(key, _text))
+                values[key] = self.source.convert(key, given, _CONVERTERS.get(key, _text))
         if not isinstance(values.get("database", ""), str):
             values["database"] = Held(values["database"], ast.unparse(nodes["database"]))
         return values
