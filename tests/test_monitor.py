@@ -238,3 +238,10 @@ def test_the_lab_shows_the_progress_of_a_load(tmp_path):
     )
     simulation.run()
     assert lab._bench.state()["nodes"]["0"][1] == "1,000 written"
+
+
+def test_a_child_that_a_breakpoint_leaves_out_shows_as_not_run():
+    lab = nightly().lab(debug_until="Publish")
+    act(lab, "select", step=[1, 0])
+    assert statuses(lab) == {"Move": "NotRun"}
+    assert "does not lead to the breakpoint at Publish" in lab.state["benches"][0]["details"]["remark"]

@@ -7,8 +7,10 @@ from typing import Any
 from adf_nb.engine.activity_runs import ActivityRun
 from adf_nb.engine.state import Record, World
 from adf_nb.errors import AdfError
+from adf_nb.garbage import collector_paused
 
 
+@collector_paused()
 def data_frame(world: World) -> Any:
     """A row for each record, in order of starting. `parent` is the row of the container or call that ran it."""
     try:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from adf_nb.engine.clock import SECOND
 from adf_nb.engine.history import History
 from adf_nb.engine.state import Frame
+from adf_nb.garbage import collector_paused
 from adf_nb.model.status import INACTIVE, SKIPPED
 from adf_nb.views.gantt_rows import LEAP, WAIT, Bar, Row, rows_of
 from adf_nb.views.lettering import escape, lasting, shorten, text_width
@@ -30,6 +31,7 @@ _TICKS = (
 
 
 class Chart:
+    @collector_paused()
     def __init__(self, history: History, body: Frame) -> None:
         world, self._program = history.world, history.world.program
         tops = (rows_of(history, frame.scope, [frame]) for frame in (body, *world.handlers))

@@ -85,10 +85,11 @@ def paint(
     scope, bodies = top.body, [simulation.frame]
     if top is not simulation.program.root:
         bodies = list(dict.fromkeys(each.frame for each in simulation.world.records if each.frame.scope is scope))
+    painter = _Painter(simulation, explanation, moment)
     for call in calls:
         scope = simulation.program.children[call].body
-        bodies = list(_frames_inside(_records(_frames_of(call.scope, bodies), call), scope))
-    painter = _Painter(simulation, explanation, moment)
+        callers = [] if call in painter.left_out else _records(_frames_of(call.scope, bodies), call)
+        bodies = list(_frames_inside(callers, scope))
     painter.scope(scope, bodies, bodies)
     for step in painter.left_out.intersection(scope.definition.steps):
         painter.node(step, [], [])

@@ -155,18 +155,19 @@ def test_pan_zoom_and_fit(jupyter):
     with jupyter.notebook(f"%%pipeline p{DO_IF_ELSE}") as notebook:
         cell, mouse = notebook.run(0), notebook.page.mouse
         shows(cell, "Succeeded")
-        node(cell, "Load").hover()
-        fitted = node(cell, "Load").bounding_box()
+        title = node(cell, "Load").locator(".name")
+        title.hover()
+        fitted = title.bounding_box()
         mouse.down()
         mouse.move(fitted["x"] + fitted["width"] / 2 + 60, fitted["y"] + fitted["height"] / 2, steps=4)
         mouse.up()
-        assert round(node(cell, "Load").bounding_box()["x"] - fitted["x"]) == 60
+        assert round(title.bounding_box()["x"] - fitted["x"]) == 60
         press(cell, "Zoom out")
         node(cell, "Publish").click()
         shows(cell, "Failed", Load="Succeeded")  # the drag was no click
-        assert node(cell, "Load").bounding_box()["width"] < fitted["width"] * 0.8
+        assert title.bounding_box()["width"] < fitted["width"] * 0.8
         press(cell, "Fit")
-        assert abs(node(cell, "Load").bounding_box()["x"] - fitted["x"]) < 2
+        assert abs(title.bounding_box()["x"] - fitted["x"]) < 2
 
 
 def test_a_saved_notebook_shows_the_last_picture_with_no_kernel(jupyter):
