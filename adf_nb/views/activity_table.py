@@ -65,7 +65,7 @@ class ActivityTable:
     def html(self, history: History, body: Frame) -> str:
         """The first page, for wherever no widget runs. It reads well with its styles stripped, as when untrusted."""
         rows = list(islice(self._rows(history, body), PAGE + 1))
-        heads = ("Activity", "Type", "Status", "Iteration", "Attempt", "Start", "Took", "Error", "Input and output")
+        heads = ("Activity", "Type", "Status", "Iteration", "Attempt", "Start", "Took", "Error, input and output")
         more = f"<p>The first {PAGE} rows of {len(history.world.records):,}. <code>to_dataframe()</code> has all.</p>"
         return html_table(heads, [_html_row(*row) for row in rows[:PAGE]]) + more * (len(rows) > PAGE) if rows else ""
 
@@ -124,7 +124,7 @@ def _cells(depth: int, row: Record | _Rest) -> dict[str, Any]:
 def _html_row(depth: int, row: Record | _Rest) -> list[str]:
     cells, indent = _cells(depth, row), "&emsp;" * depth
     if isinstance(row, _Rest):
-        return [f"{indent}<i>{row.text}</i>", *[""] * 8]
+        return [f"{indent}<i>{row.text}</i>", *[""] * 7]
     run, mask = ActivityRun(row), row.frame.run.world.secrets.mask
     values = "".join(
         f"<details><summary>{label}</summary><pre>{escape(cut(preview(value, mask), 600))}</pre></details>"
@@ -136,8 +136,8 @@ def _html_row(depth: int, row: Record | _Rest) -> list[str]:
         escape(cells["type"]),
         html_status(cells["status"]),
         *("" if cells[key] is None else escape(str(cells[key])) for key in ("iteration", "attempt", "start", "took")),
-        f'<div style="white-space:normal;min-width:14em">{escape(cells["error"])}</div>' * bool(cells["error"]),
-        f'<div style="display:flex;gap:1em">{values}</div>',
+        f'<div style="white-space:normal">{escape(cells["error"])}</div>'
+        f'<div style="display:flex;flex-wrap:wrap;gap:0 1em">{values}</div>',
     ]
 
 

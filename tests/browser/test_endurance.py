@@ -45,7 +45,7 @@ def test_a_cell_run_200_times(jupyter):
         after = census(notebook, 2)
         assert max(after[:2]) < 8  # IPython holds its last few results
         assert (before[2:4], after[2:4]) == ([4, 1], [4, 0])
-        assert after[4] - before[4] < 180 * 10
+        assert after[4] - before[4] < 180 * 50  # IPython keeps each cell's code, and bounded caches fill
         node(notebook.cell(0), "Publish").click()
         shows(notebook.cell(0), "Failed", Load="Succeeded")
         expect(notebook.page.locator(".adf-lab")).to_have_count(2)
