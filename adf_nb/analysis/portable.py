@@ -18,16 +18,16 @@ from adf_nb.model.definition import DECISIONS, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 
-_LARGEST = 10
-"""The nodes that a set may have before it gets a name."""
-_SPARES = 4
+_SPARES = 6
+_SMALL_BODY = 15
 
 
 class PortableSpace(Space):
     """It follows a run where `Space` follows what is possible: any step can fail, and each test is decided alone.
 
-    A large set is replaced by a spare variable that *stands for* it, so that the diagrams grow with the number of edges
-    and no faster. They can then be evaluated, once each such variable has been, but not counted or searched.
+    Where a step starts, and where it counts, are each replaced by a variable next to its own that *stands for* that
+    set, so the diagrams grow with the number of edges and no faster. They can then be evaluated, once each such
+    variable has been, but not counted or searched.
     """
 
     def __init__(self, program: Program, scenario: Scenario) -> None:
@@ -36,7 +36,7 @@ class PortableSpace(Space):
         self.leanings = leanings(healthy)
         self.assumed: dict[Step, Failure] = {}
         """For a decision, the variable that says that nobody chose its branch."""
-        self.stand_ins: dict[Cases, int] = {}
+        self.stand_ins: dict[tuple[Step, Cases], int] = {}
         """The variable that stands for each set. A set depends only on those before it."""
         self._spares: dict[Step, list[Failure]] = {}
         super().__init__([program], (), None)
@@ -54,12 +54,13 @@ class PortableSpace(Space):
         return unknowns
 
     def restate(self, step: Step, cases: Cases) -> Cases:
-        """Not in an Until, whose end is found by comparing the sets of one pass with those of the next."""
-        if any(around.type == "Until" for around in step.enclosing()[1:]):
+        """Not in a small Until, which is followed to its end sooner if its passes can be seen to be alike."""
+        looping = any(around.type == "Until" for around in step.enclosing()[1:])
+        if cases in (self.never, self.always) or (looping and len(step.scope.steps) <= _SMALL_BODY):
             return cases
-        if cases not in self.stand_ins and self._spares.get(step) and cases.node_count() > _LARGEST:
-            self.stand_ins[cases] = self._spares[step].pop().variable
-        return self.manager.var(self.stand_ins[cases]) if cases in self.stand_ins else cases
+        if (step, cases) not in self.stand_ins and self._spares.get(step):
+            self.stand_ins[step, cases] = self._spares[step].pop().variable
+        return self.manager.var(self.stand_ins[step, cases]) if (step, cases) in self.stand_ins else cases
 
     def guesses(self, trace: Trace, influence: Influence) -> Cases:
         return self._guessed(trace, influence.sources.__contains__) | self._swayed(trace, influence.gates.__contains__)

@@ -16,7 +16,7 @@ from adf_nb.views.page_data import page_data
 from adf_nb.views.paint import ALARMS, LOOKS, MOST_TELLING
 from adf_nb.views.shared_picture import Result
 
-_LARGEST_PLAIN = 230_000
+_LARGEST_PLAIN = 220_000
 """A figure of more bytes than this is compressed, and so has no still picture for where scripts are off."""
 _SCRIPTS = ("dom.js", "viewport.js", "board.js", "panels.js", "outcome.js", "reasons.js", "page.js")
 

@@ -96,7 +96,7 @@ class _Writer:
             "traces": list(map(written, traces)),
             "failures": [[self.ids[step], failure.variable] for step, failure in space.failure_of.items()],
             "decisions": [self.decision(step, space) for step in space.decision_of],
-            "standIns": [[variable, row(cases)] for cases, variable in space.stand_ins.items()],
+            "standIns": [[variable, row(cases)] for (_, cases), variable in space.stand_ins.items()],
             "rows": [number for each in table.rows for number in each],
         }
 
