@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 from random import Random
-from statistics import median, quantiles
+from statistics import median
 
 from playwright.sync_api import sync_playwright
 
@@ -48,10 +48,10 @@ def main():
             report(f"Size of the page, {label}", f"{len(pipeline.to_html().encode()) / 1000:,.0f} kB", "300 kB")
             with tab(browser) as page:
                 show(page, Path(folder) / "page.html", pipeline.to_html())
-                names = [name for name in ["A0", *chance.sample(pipeline.activities, 19)] for _ in range(2)]
+                names = [name for name in [*chance.sample(pipeline.activities, 15), *["A0"] * 5] for _ in range(2)]
                 clicks = [page.evaluate(_CLICK, name) / 1000 for name in names]
-            report(f"Click, median, {label}", ms(median(clicks)), "16 ms")
-            report(f"Click, 90th percentile, {label}", ms(quantiles(clicks, n=10)[-1]), "16 ms")
+            report(f"Click on any activity, {label}", ms(median(clicks[:30])), "16 ms")
+            report(f"Click on the first, which changes most, {label}", ms(median(clicks[30:])), "16 ms")
 
 
 if __name__ == "__main__":

@@ -80,14 +80,20 @@ def test_odd_names_stay_text():
     assert [
         each.get("data-node") for each in ElementTree.fromstring(odd().to_svg()).iterfind(".//*[@data-node]")
     ] == flat
-    labels = [re.fullmatch(r' +n\d\("([\w #;]*)<br>Copy"\)', line)[1] for line in odd().to_mermaid().split("\n")[1:]]
+    labels = [re.fullmatch(r' +n\d\("([\w #;-]*)<br>Copy"\)', line)[1] for line in odd().to_mermaid().split("\n")[1:]]
     assert [re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) for label in labels] == flat
+
+
+def test_a_page_can_be_saved_in_any_encoding():
+    page = odd().to_html()
+    assert page.isascii()
+    assert "&#" not in page.partition("<style>")[2].partition("</style>")[0]
 
 
 def test_mermaid():
     assert parse("with ForEach([1]) as L:\n  A = Copy()\nB = Web(after=L.failed)").to_mermaid().split("\n") == [
         "flowchart LR",
-        '    subgraph n0["L #183; ForEach"]',
+        '    subgraph n0["L · ForEach"]',
         "        direction LR",
         '        n1("A<br>Copy")',
         "    end",

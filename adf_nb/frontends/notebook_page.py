@@ -71,8 +71,8 @@ class _Writer:
             raise definition
         if definition:
             self.catalog.add(definition)
-            options, scenario = self.read_line(split_words(line)[1:])
-            return [] if options.quiet else [self.figure(Program(definition), scenario)]
+            options, scenario = self.read_line(words := split_words(line)[1:])
+            return [] if options.quiet else [self.figure(Program(definition), scenario, "--predict" in words)]
         if line == text and line.split()[:2] in (["%pipeline", "compare"], ["%pipeline", "run"]):
             with suppress(ValueError, AdfError):
                 options, scenario = self.read_line(split_words(line)[2:])
@@ -81,7 +81,7 @@ class _Writer:
                     return [self.figure(program, scenario.restricted_to(program)) for program in named]
         return None
 
-    def figure(self, program: Program, scenario: Scenario) -> str:
+    def figure(self, program: Program, scenario: Scenario, predict: bool = False) -> str:
         name = program.root.alias or program.root.name
         self.keys[name] += 1
-        return page.figure(program, scenario, name + f"~{self.keys[name]}" * (self.keys[name] > 1))
+        return page.figure(program, scenario, name + f"~{self.keys[name]}" * (self.keys[name] > 1), predict=predict)

@@ -9,6 +9,8 @@ from adf_nb.views.paint import LOOKS, Paint
 
 _GREEN, _RED, _GREY = ("#107c10", "#e7f5e7"), ("#c9252d", "#fdeaea"), ("#69737f", "#f1f3f5")
 _TONES = {"Succeeded": _GREEN, "Failed": _RED, "TimedOut": _RED, "Completed": ("#0f6cbd", "#e6f1fb")}
+_MERMAID_SIGN = re.compile(r"[^\w ·:.-]|(?<![^\W_])[_.-]|[_.-](?![^\W_])|:(?! )")
+"""Any but a joiner within a word, and a colon that ends one."""
 
 
 def _status(step: Step, paint: Paint | None) -> str | None:
@@ -73,10 +75,8 @@ def to_dot(definition: Definition, paint: Paint | None) -> str:
 
 
 def _mermaid_label(*lines: str) -> str:
-    """Mermaid reads HTML, Markdown and its own syntax in a label, so every sign is written by its number."""
-    escaped = (
-        re.sub(r"[^\w ]|(?<![^\W_])_|_(?![^\W_])", lambda sign: f"#{ord(sign[0])};", _printable(line)) for line in lines
-    )
+    """Mermaid reads HTML, Markdown and its own syntax in a label, so signs are written by their numbers."""
+    escaped = (_MERMAID_SIGN.sub(lambda sign: f"#{ord(sign[0])};", _printable(line)) for line in lines)
     return '"' + ("<br>".join(escaped) or " ") + '"'
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
@@ -26,9 +27,17 @@ def _json(value: Any, attributes: str) -> str:
     return f'<script type="application/json" {attributes}>{text}</script>'
 
 
-def figure(program: Program, scenario: Scenario, key: str = "") -> str:
-    """One pipeline, with its children. `key` tells it from the page's others in the address."""
-    data, result = page_data(program, scenario), Result.of(program, scenario)
+def _ascii(html: str) -> str:
+    """So that the page's text can be saved in any encoding."""
+    return html.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def figure(program: Program, scenario: Scenario, key: str = "", *, predict: bool = False) -> str:
+    """One pipeline, with its children. `key` tells it from the page's others in the address.
+
+    `predict` hides each result until it has been guessed.
+    """
+    data, result = page_data(program, scenario) | {"predict": predict}, Result.of(program, scenario)
     parts = [
         f"<noscript><p><b>{escape(program.root.name)}</b>: {result.verdict}. "
         "Open this file in a browser, with JavaScript on, to click its activities.</p></noscript>"
@@ -39,7 +48,7 @@ def figure(program: Program, scenario: Scenario, key: str = "") -> str:
         svg = graph.svg(result.paint if top else {"nodes": {}, "wires": {}, "lanes": {}})
         box = f'viewBox="0 0 {graph.width} {graph.height}" width="{graph.width}"'
         scenes.append(f'<svg class="adf adf-still"{" hidden" * (not top)} {box}>{svg}</svg>')
-    source = "".join(scenes) + _json(data, "data-diagrams")
+    source = _ascii("".join(scenes)) + _json(data, "data-diagrams")
     if len(encoded := source.encode()) > _LARGEST_PLAIN:
         source = _json(b64encode(gzip.compress(encoded, 6, mtime=0)).decode(), "data-packed")
     return f'<figure data-figure="{escape(key)}">{"".join(parts)}{source}</figure>'
@@ -47,12 +56,12 @@ def figure(program: Program, scenario: Scenario, key: str = "") -> str:
 
 def page(title: str, parts: Sequence[str], *, prose: bool = False) -> str:
     """`parts` are figures and other HTML. The browser is told to fetch nothing and to run no script but ours."""
-    script = assets.read(*_SCRIPTS)
+    script = re.sub(r"[^\x00-\x7f]", lambda sign: json.dumps(sign[0])[1:-1], assets.read(*_SCRIPTS))
     digest = b64encode(sha256(script.encode()).digest()).decode()
     # Nothing here calls eval, but the tools that drive a browser in tests do.
     policy = f"default-src 'none'; script-src 'sha256-{digest}' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data:"
     constants = {"kind": "page", "looks": LOOKS, "alarms": ALARMS, "legend": legend(), "telling": MOST_TELLING}
-    return "\n".join(
+    html = "\n".join(
         [
             '<!doctype html><html lang="en"><head><meta charset="utf-8">',
             f"<meta http-equiv=\"Content-Security-Policy\" content=\"{policy}; base-uri 'none'; form-action 'none'\">",
@@ -66,3 +75,4 @@ def page(title: str, parts: Sequence[str], *, prose: bool = False) -> str:
             f'<script type="module">{script}</script></body></html>',
         ]
     )
+    return _ascii(html)

@@ -135,7 +135,7 @@ def test_an_invalid_pipeline_is_drawn_with_no_verdict(page, tmp_path):
 
 def test_odd_names_stay_text_and_survive_the_address(page, tmp_path):
     names = ["</script><script>alert(1)</script>", '"><img src=x>', "a&fail=b #+%", "<!--", "__proto__", "Größe 表"]
-    pipeline = parse("\n".join(f"A{n} = Copy(name={name!r})" for n, name in enumerate(names)), "</title><b>")
+    pipeline = parse("\n".join(f"A{n} = Copy(name={name!r})" for n, name in enumerate(names)), "</title><u>")
     show(page, tmp_path / "p.html", pipeline.to_html())
     for node in page.locator("[data-node] .card").all():
         node.click()
@@ -144,7 +144,7 @@ def test_odd_names_stay_text_and_survive_the_address(page, tmp_path):
         page.locator('[data-node][data-status="Failed"]').evaluate_all("all => all.map(n => n.dataset.node)") == names
     )
     assert names[0] in read(page)["why"]
-    assert (page.title(), page.locator("img, b").count()) == ("</title><b>", 0)
+    assert (page.title(), page.locator("img, u").count()) == ("</title><u>", 0)
 
 
 def test_without_scripts_it_is_a_picture(jupyter, tmp_path):
@@ -174,3 +174,14 @@ def test_a_notebook_has_prose_and_a_board_for_each_cell(page, tmp_path):
         "Failed",
         "Succeeded",
     ]
+
+
+def test_a_predicting_cell_hides_each_result_until_it_is_guessed(page, tmp_path):
+    cells = [new_code_cell(f"%%pipeline p --fail Load --predict{DO_IF_ELSE}")]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "quiz.ipynb")
+    assert main(["export", str(tmp_path / "quiz.ipynb"), str(tmp_path / "quiz.html")]) == 0
+    page.goto((tmp_path / "quiz.html").as_uri())
+    assert {read(page)["verdict"], *read(page)["nodes"].values()} == {"Hidden"}
+    page.locator('[data-guess="Succeeded"]').click()
+    expect(page.locator(".adf-guess")).to_have_text("You guessed Succeeded, but the run ends Failed.")
+    assert click(page, "Load")["verdict"] == "Hidden"

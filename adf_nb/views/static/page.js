@@ -11,6 +11,8 @@ class Figure {
     const send = (action, details) => this.act(action, details);
     const board = this.board = new Board(constants, send, () => board.viewport.setHeight(board.viewport.wantedHeight), true);
     this.assumptions = assumptionsPanel(send, true);
+    this.guess = guessPanel(constants.looks, send);
+    this.below = h("div", { class: "adf-below" }, h("div", {}, h("h4", {}, "Why"), board.why, this.assumptions.element));
     this.notice = h("div", { class: "adf-notice", role: "alert" });
     this.root = h("div", { class: "adf adf-lab", "data-kind": "page" });
     element.replaceChildren(fill(this.root, {}, [
@@ -20,25 +22,28 @@ class Figure {
       board.stage,
       legendBar(constants.legend, data.invalid ? "" : "Click an activity to break it."),
       this.notice,
-      h("div", { class: "adf-below" }, h("div", {}, h("h4", {}, "Why"), board.why, this.assumptions.element)),
+      this.guess.element,
+      this.below,
     ]));
     this.reset();
     this.start = this.entries().toString();
   }
 
   reset() {
-    Object.assign(this, { fail: new Set(this.data.start.fail), branches: new Map(this.data.start.branches), calls: [] });
+    Object.assign(this, { fail: new Set(this.data.start.fail), branches: new Map(this.data.start.branches), calls: [], guessed: undefined });
   }
 
-  act(action, { step: [pipeline, number] = [], value, depth } = {}) {
+  act(action, { step: [pipeline, number] = [], value, depth, verdict } = {}) {
     const step = this.data.pipelines[pipeline]?.steps[number];
     if (action === "select" || (action === "toggle" && this.data.invalid)) return;
+    if (action === "toggle" || action === "decide") this.guessed = undefined;
     if (action === "toggle") {
       if (!this.fail.delete(step.id)) this.fail.add(step.id);
     } else if (action === "decide" && value === null) this.branches.delete(step.id);
     else if (action === "decide") this.branches.set(step.id, value);
     else if (action === "open") this.calls.push(step);
     else if (action === "back") this.calls.length = depth;
+    else if (action === "guess") this.guessed = verdict;
     else this.reset();
     this.strangers = [];
     this.show();
@@ -92,7 +97,11 @@ class Figure {
     const { board, data } = this, { pipelines } = data, same = board.scene?.pipeline === this.shown;
     board.draw({ ...this.scenes[this.shown], trail: [0, ...this.calls.map((call) => call.child)].map((each) => pipelines[each].name) });
     if (!same) board.viewport.setHeight(board.viewport.wantedHeight);
-    const state = data.invalid ? this.rejection() : this.state();
+    const veiled = Boolean(data.predict && !data.invalid && this.guessed === undefined);
+    const state = data.invalid ? this.rejection() : veiled ? this.riddle() : this.state();
+    const mark = this.guessed === state.verdict ? `Right: ${state.verdict}.` : `You guessed ${this.guessed}, but the run ends ${state.verdict}.`;
+    this.guess.show(veiled && "How does the run end?", this.guessed ? mark : "");
+    this.below.hidden = veiled;
     board.paint({ duration: "", ...state });
     this.assumptions.show(state.assumptions, "");
     const notices = [
@@ -103,11 +112,17 @@ class Figure {
     this.root.toggleAttribute("data-inexact", state.doubts.length > 0);
   }
 
+  /** A state with no run to show. `look` gives a step's status, note and flags. */
+  blank(verdict, why, look) {
+    return { nodes: this.data.pipelines[this.shown].steps.map(look), wires: {}, lanes: {}, verdict, why, assumptions: [], doubts: [] };
+  }
+
+  riddle() { return this.blank("Hidden", [], (step) => ["Hidden", "", this.fail.has(step.id) ? "broken" : ""]); }
+
   rejection() {
     const why = [{ text: "ADF would reject this pipeline, so it cannot run.", tone: "rule", depth: 0 }];
-    const nodes = Object.fromEntries(this.data.pipelines[this.shown].steps.map((step) => [step.number, [step.invalid ? "Invalid" : "NotRun", "", ""]]));
     why.push(...this.data.invalid.map((text) => ({ text, tone: "cause", depth: 1 })));
-    return { nodes, wires: {}, lanes: {}, verdict: "Invalid", why, assumptions: [], doubts: [] };
+    return this.blank("Invalid", why, (step) => [step.invalid ? "Invalid" : "NotRun", "", ""]);
   }
 
   state() {
