@@ -110,7 +110,8 @@ class Account:
         elif failures:
             story = self.of_window(window)
             yield Line(f"{label(window)} {'failed' if window.status == 'Failed' else 'succeeded in the end'}. {story}")
-            yield Line(explain(simulation_of(window, failures[-1])).lines[0].text, "cause", 1)
+            which = "In the run that failed: " * (failures[-1] < len(window.tries) - 1)
+            yield Line(which + explain(simulation_of(window, failures[-1])).lines[0].text, "cause", 1)
         else:
             explanation = explain(simulation_of(window, -1))
             despite = " although an activity failed" * bool(explanation.hidden)
@@ -140,12 +141,14 @@ class Account:
 
 def _held_up(lane: Lane, fate: str, windows: Sequence[Window]) -> str:
     first, last = (moment_in_words(windows[index].start) for index in (0, -1))
-    subject = f"{counted(len(windows), 'window')} of {lane.plan.name} ({first}{f' to {last}' * (len(windows) > 1)})"
+    several = len(windows) > 1
+    subject = f"{len(windows):,} windows of {lane.plan.name} ({first} to {last})" if several else label(windows[0])
     if fate == "Gave up":
-        return f"{subject} waited seven days, and failed without running. Each needs a rerun of its own."
+        rerun = f"{'Each' if several else 'It'} needs a rerun of its own"
+        return f"{subject} waited seven days, and failed without running. {rerun}."
     if fate == "Freed":
         return f"{subject} waited until then, and ran."
-    return f"{subject} {'wait' if len(windows) > 1 else 'waits'} for it to be rerun, for up to seven days."
+    return f"{subject} {'wait' if several else 'waits'} for it to be rerun, for up to seven days."
 
 
 def _rulings(lane: Lane, course: Course) -> Iterator[str]:
