@@ -38,6 +38,7 @@ def prepare(folder, rows, bad):
     kind = f"if(hash({{0}}, 1) % 10000 < {bad * 10000}, hash({{0}}, 2) % 7, 7)"
     with duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(folder)}) as connection:
         connection.execute(f"""
+            SET enable_progress_bar = false;
             CREATE TABLE made AS SELECT
                 CASE WHEN i > 0 AND (kind = 5 AND before = 7 OR kind = 7 AND before < 5) THEN {key.format("i - 1")}
                     WHEN kind IN (5, 6) THEN i % {EXISTING} ELSE {key.format("i")} END AS id,

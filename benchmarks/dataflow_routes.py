@@ -39,7 +39,7 @@ def plain_insert(address):
     def action():
         with duckdb.connect(address) as connection:
             source = f"read_csv('good.csv', auto_detect = false, header = true, columns = {TYPES})"
-            connection.execute(f"INSERT INTO orders FROM {source}")
+            connection.execute(f"SET enable_progress_bar = false; INSERT INTO orders FROM {source}")
 
     return action
 

@@ -99,5 +99,10 @@ def _checked(value: str, kind: str, notation: Notation, valid: str, usual: str |
     if not (usual and notation.quick):
         return Conversion(converted, fails)
     quick = f"TRY_CAST({notation.quick(value)} AS {kind})"
+    # Cheaper than a pattern: the cast gives back the text that it was given.
+    exact = family(kind) == DATE or "INT" in kind
+    same = f"WHEN CAST({quick} AS VARCHAR) = {value} AND {value} < 'a' THEN false " * exact
     is_usual = matches(notation.quick(value), usual)
-    return Conversion(f"coalesce({quick}, {converted})", f"CASE WHEN {is_usual} THEN {quick} IS NULL ELSE {fails} END")
+    return Conversion(
+        f"coalesce({quick}, {converted})", f"CASE {same}WHEN {is_usual} THEN {quick} IS NULL ELSE {fails} END"
+    )

@@ -119,6 +119,12 @@ def find_layout(lines: list[str], file: File, expected: Iterable[str]) -> Layout
             f"The fields of {file.path} could be separated by {best.delimiter!r} or by {others[0].delimiter!r}. "
             f'Say which: File(..., delimiter="{best.delimiter}").'
         )
+    data = [each for each in best.header.filled if _DATUM.fullmatch(each) and not re.fullmatch(r"(19|20)\d\d", each)]
+    if data and len(data) * 2 >= len(best.header.filled) and not (file.header_line or _known(best.header, wanted)):
+        raise FlowError(
+            f"{file.path} needs a header line, and line {best.header.line} looks like data: it has '{data[0]}'. "
+            f"If it is the header, say so: File(..., header_line={best.header.line})."
+        )
     return best
 
 

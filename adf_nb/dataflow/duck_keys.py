@@ -20,16 +20,19 @@ def _quoted(parts: list[str]) -> str:
 class Keys:
     def __init__(self, space: Workspace, relation: str, rejects: str, last: int) -> None:
         self.space, self.relation, self.rejects, self.last = space, relation, rejects, last
+        self.shape, _ = space.table(f"SELECT * FROM {relation} LIMIT 0")
+        """An empty table with the relation's columns, which is quicker to ask about types."""
 
     def value(self, parts: list[str], relation: str) -> str:
         """One value for a whole key. An index compares bytes, where a join would follow a column's collation."""
         types = self.space.types(f"SELECT {', '.join(parts)} FROM {relation}")
         exact = [f"encode({part})" if kind == "VARCHAR" else part for part, (_, kind) in zip(parts, types, strict=True)]
-        return exact[0] if len(exact) == 1 else f"row({', '.join(exact)})"
+        fields = ", ".join(f"part{index}: {part}" for index, part in enumerate(exact))
+        return exact[0] if len(exact) == 1 else f"{{{fields}}}"
 
     def _is_in(self, ours: list[str], table: str, theirs: list[str]) -> str:
         known = f"SELECT {self.value(theirs, table)} FROM {table} WHERE {_present(theirs)}"
-        return f"{self.value(ours, self.relation)} IN ({known})"
+        return f"{self.value(ours, self.shape)} IN ({known})"
 
     def taken(self, key: Key, table: str) -> Rule:
         broken = f"{_present(key.parts)} AND {self._is_in(key.parts, table, key.parts)}"
@@ -62,7 +65,7 @@ class Keys:
     def _repeats(self, key: Key, survivors: str) -> str | None:
         """A table of the rows that share their key, each with the first row that has it."""
         values = (
-            f"SELECT {ROW}, {self.value(key.parts, survivors)} AS value FROM {survivors} WHERE {_present(key.parts)}"
+            f"SELECT {ROW}, {self.value(key.parts, self.shape)} AS value FROM {survivors} WHERE {_present(key.parts)}"
         )
         firsts, found = self.space.table(
             f"SELECT value, min({ROW}) AS first FROM ({values}) GROUP BY value HAVING count(*) > 1"
@@ -112,7 +115,7 @@ class Keys:
     def _parents(self, reference: Reference, dangling: Rule, survivors: str) -> dict[int, list[int]]:
         """For each row whose parent is not in the table yet, the earlier rows that could become it."""
         ours, theirs = (
-            self.value(list(map(name, each)), survivors) for each in (reference.columns, reference.referenced)
+            self.value(list(map(name, each)), self.shape) for each in (reference.columns, reference.referenced)
         )
         found = self.space.run(
             f"SELECT child, list(parent ORDER BY parent) FILTER (parent < child) "

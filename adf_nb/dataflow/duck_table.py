@@ -47,7 +47,7 @@ class DuckLoader:
 
         def known(parts: list[str]) -> bool:
             """Not if one is filled by a sequence or at random. The insert itself then checks the rule."""
-            return home.binds(f"SELECT {', '.join(parts)} FROM {relation}")
+            return home.binds(f"SELECT {', '.join(parts)} FROM {keys.shape}")
 
         unique = [key for key in catalog.keys if known(key.parts)]
         references = [each for each in catalog.references if known(list(map(name, each.columns)))]
@@ -59,7 +59,7 @@ class DuckLoader:
             for column in catalog.not_null
             if known([name(column)])
         ]
-        rules += [self._check(catalog, check, relation) for check in catalog.checks if known([check])]
+        rules += [self._check(catalog, check, keys.shape) for check in catalog.checks if known([check])]
         rules += [keys.taken(key, catalog.sql) for key in unique]
         rules += [keys.dangling(each, catalog.schema) for each in references if each not in inward]
         screen(home, relation, [*fitted.rules, *rules], found)

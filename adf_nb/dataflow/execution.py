@@ -74,6 +74,10 @@ def _title(part: File | Query | Held | Table) -> tuple[str, str]:
     return part.code if part.code.isidentifier() and part.code != Held.code else "source1", "DataFrame"
 
 
+def _is_empty_list(source: File | Query | Held) -> bool:
+    return isinstance(source, Held) and isinstance(source.value, list) and not source.value
+
+
 class _Execution:
     space: Workspace
     notations: Notations
@@ -90,6 +94,8 @@ class _Execution:
 
     def run(self) -> None:
         self.check_paths()
+        if _is_empty_list(self.flow.source) and all(isinstance(sink, Table) for sink in self.flow.sinks):
+            return  # it has no columns to work on, and no rows to load
         self.connect()
         rows, rejects = self.read()
         rows = self.transform(rows, rejects)

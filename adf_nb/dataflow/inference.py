@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from adf_nb.dataflow.control import FlowError
 from adf_nb.dataflow.conversion import DATE, NUMBER, convert
 from adf_nb.dataflow.notation import SAMPLE, Notations, looks_like_date, looks_like_number
-from adf_nb.dataflow.sql import matches
+from adf_nb.dataflow.sql import let, matches
 from adf_nb.dataflow.workspace import Column
 
 _MAX_SCALE = 9
@@ -35,12 +35,14 @@ def infer(column: Column, family: str, notations: Notations) -> Inferred:
         counts = ", ".join(f"count(*) FILTER ({convert(column, kind, notations).fails})" for kind in kinds)
         failures = notations.space.run(f"SELECT {counts} FROM {column.origin}")[0]
         return Inferred(kinds[failures.index(min(failures))], not min(failures))
-    notation, plain = notations.numbers(column), matches(column.sql, r"-?\d+")
+    notation = notations.numbers(column)
+    quick, standard = (notation.quick or notation.standard)(column.sql), let(column.sql, "v", notation.standard("v"))
+    plain = matches(quick, r"-?\d+(?:\.\d+)?")
     digits, scale, exponents, unclean = notations.space.run(
         "SELECT max(if(point > 0, point - 1, length(n))), max(if(point > 0, length(n) - point, 0)), "
         f"bool_or(contains(lower(n), 'e')), bool_or(v <> '' AND (n IS NULL OR {matches('n', r'(?:-?0[0-9]|[+]).*')})) "
         f"FROM (SELECT *, strpos(n, '.') AS point FROM (SELECT {column.sql} AS v, "
-        f"CASE WHEN {plain} THEN {column.sql} ELSE {notation.standard(column.sql)} END AS n FROM {column.origin}))"
+        f"CASE WHEN {plain} THEN {quick} ELSE {standard} END AS n FROM {column.origin}))"
     )[0]
     digits, scale = digits or 1, scale or 0
     if exponents or scale > _MAX_SCALE or digits + scale > 38:

@@ -1,7 +1,8 @@
 """How a column of text writes its numbers or its dates. A column has one notation, which its own values show."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from adf_nb.dataflow.control import FlowError
 from adf_nb.dataflow.sql import ROW, matches, text, within
@@ -72,7 +73,13 @@ def _dates(formats: list[str], stated: bool = False) -> Notation:
             return f"coalesce({parsed}, {'NULL' if formats[0].startswith('%Y') else iso})"
         return f"coalesce({iso}, CASE WHEN {parsed} >= '1' THEN {parsed} END)"  # %Y would read 24 as the year 24
 
-    return Notation(standard, None if formats else str)
+    def quick(value: str) -> str:
+        day = f"CAST(try_strptime({value}, {text(formats[0])}) AS DATE)"
+        return f"CASE WHEN length({value}) = 10 AND {value} NOT LIKE '% %' THEN CAST({day} AS VARCHAR) END"
+
+    if not formats:
+        return Notation(standard, str)
+    return Notation(standard, quick if re.fullmatch(r"%[dm].%[dm].%Y", formats[0]) else None)
 
 
 POINT, ISO = _numbers("."), _dates([])
@@ -145,17 +152,17 @@ class Notations:
         if self.date_format:
             times = ("",) if "%M" in self.date_format else _TIMES
             return _dates([self.date_format + time for time in times], stated=True)
-        iso = matches("v", rf"\s*{ISO_DAY}(?:[ T].*)?")
+        iso, either = matches("v", rf"\s*{ISO_DAY}(?:[ T].*)?"), matches("v", _EITHER_DAY)
         plain = {day: f"{_dates([day + time for time in _TIMES]).standard('v')} IS NOT NULL" for day in _PLAIN_DAYS}
         (start,) = self.space.run(f"SELECT {ROW} FROM {column.origin} WHERE {column.sql} <> '' LIMIT 1") or [(0,)]
         sample = within(start[0], start[0] + SAMPLE)
-        isos, eithers, filled = self._count(column, [iso, matches("v", _EITHER_DAY), "v <> ''"], sample)
+        isos, eithers, filled = self._count(column, [iso, either, "v <> ''"], sample)
         if isos * 2 > filled or not filled:
             return ISO
-        counts = self._count(column, list(plain.values()), f"{sample} AND NOT {iso}")
+        counts = self._count(column, list(plain.values()), f"{sample} AND NOT {iso} AND NOT {either}")
         days = [day for day, found in zip(plain, counts, strict=True) if found]
         if eithers and eithers >= max(isos, *counts):
-            days += self._day_and_month(column)
+            days = self._day_and_month(column) + days
         return _dates([day + time for day in days for time in _TIMES])
 
     def _day_and_month(self, column: Column) -> list[str]:
@@ -163,8 +170,11 @@ class Notations:
         one, other = f"try_cast({first} AS INTEGER)", f"try_cast({second} AS INTEGER)"
         tests = [f"{a} BETWEEN 13 AND 31 AND {b} <= 12 AND length({year}) = 4" for a, b in ((one, other), (other, one))]
         either, short = f"{one} <= 12 AND {other} <= 12 AND {one} <> {other}", f"length({year}) = 2"
+        asked = [*tests, either, short, f"{mark} = '.'", "true"]
+        day = f"split_part(trim({column.sql}), ' ', 1)"
+        days = f"(SELECT DISTINCT {day} AS {column.sql}, 0 AS {ROW} FROM {column.origin})"
         day_first, month_first, eithers, shorts, dotted, total = self._count(
-            column, [*tests, either, short, f"{mark} = '.'", "true"], matches("v", _EITHER_DAY)
+            replace(column, origin=days), asked, matches("v", _EITHER_DAY)
         )
         if shorts * 2 > total:
             raise self._ambiguous(
@@ -181,4 +191,5 @@ class Notations:
                 either,
                 'could start with the day or the month. Say which: File(..., date_format="%d/%m/%Y") or "%m/%d/%Y".',
             )
-        return [mark.join([*(("%d", "%m"), ("%m", "%d"))[index], "%Y"]) for mark in "/.-"]
+        marks = "./-" if dotted * 2 > total else "/-."  # the first is read fastest
+        return [mark.join([*(("%d", "%m"), ("%m", "%d"))[index], "%Y"]) for mark in marks]

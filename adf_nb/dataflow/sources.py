@@ -35,7 +35,7 @@ def read_source(source: File | Query | Held, space: Workspace, databases: Databa
     if not (path := Path(source.path).expanduser()).is_file():
         match = nearest(path.name, (each.name for each in path.parent.glob("*") if each.is_file()))
         hint = f" Did you mean '{match}'?" if match else ""
-        raise FlowError(f"There is no file {path.absolute()}.{hint}", "DF-File-InvalidSparkFolder")
+        raise FlowError(f"There is no file {path.absolute()}.{hint}")
     if path.stat().st_size > _LARGE / (4 if is_parquet(source) else 1):
         space.be_frugal()
         databases.callback(space.use_all_memory)

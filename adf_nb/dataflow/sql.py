@@ -20,8 +20,7 @@ def matches(value: str, pattern: str) -> str:
 
 
 def within(first: int, last: int) -> str:
-    """A range of source rows. With BETWEEN, DuckDB would scan them all."""
-    return f"{ROW} >= {first} AND {ROW} < {last + 1}"
+    return f"{ROW} BETWEEN {first} AND {last}"
 
 
 def let(value: str, variable: str, body: str) -> str:

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -10,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from adf_nb.dataflow.control import Control
+from adf_nb.dataflow.control import Control, FlowError
 from adf_nb.dataflow.sql import ROW, name, text
 
 _FRUGAL = "1GB"
@@ -104,7 +105,7 @@ class Workspace:
     def binds(self, query: str) -> bool:
         try:
             self.types(query)
-        except (duckdb.BinderException, duckdb.ConversionException):
+        except (duckdb.BinderException, duckdb.ConversionException, duckdb.NotImplementedException):
             return False
         return True
 
@@ -127,10 +128,15 @@ class Workspace:
         """Keep a source's rows, and number them."""
         described = self.types(query)
         names = names or [column for column, _ in described]
+        if twice := [title for title, times in Counter(map(str.casefold, names)).items() if times > 1]:
+            raise FlowError(f"The source has two columns called '{twice[0]}'. Rename one of them.")
         stored = [f"c{index}" for index in range(len(names))]  # a column called rowid would hide DuckDB's
-        table, rows = self.table(f"SELECT * FROM ({query}\n) AS source({', '.join(stored)})")
+        # A row of NULLs takes rowid 0, so that rowid is the row's number, and a range of rows is found without a scan.
+        blank = ", ".join(f"NULL::{kind} AS {each}" for each, (_, kind) in zip(stored, described, strict=True))
+        table, _ = self.table(f"SELECT {blank}")
+        rows = self.value(f"INSERT INTO {table} {query}")
         selected = ", ".join(f"{each} AS {name(column)}" for each, column in zip(stored, names, strict=True))
-        view = self.view(f"SELECT rowid + 1 AS {ROW}, {selected} FROM {table}")
+        view = self.view(f"SELECT rowid AS {ROW}, {selected} FROM {table} WHERE rowid > 0")
         columns = (Column(column, kind, view, untyped) for column, (_, kind) in zip(names, described, strict=True))
         return Rows(view, tuple(columns), rows)
 

@@ -53,6 +53,11 @@ def test_a_column_that_the_table_does_not_have_is_listed(duck):
     assert duck.load("id,remarks\n1,a\n").output["steps"][-1]["leftOut"] == ["remarks"] and duck.column() == [1]
 
 
+def test_a_first_row_of_data_is_not_taken_for_a_header(duck):
+    assert "line 1 looks like data" in duck.load("1,Ann\n2,Bo\n").error.message
+    assert duck.load("country,2023,2024\nDE,1,2\n").error is None
+
+
 def test_bad_lines_cost_only_themselves(duck):
     duck.create("id INTEGER, name VARCHAR")
     result = duck.load('id,name\n1,a\n\n2\n3,"open\n4,"two\nlines"\n5,5" nail\n6,"x"y\n7,b,c\n8,b,c,d\n', LENIENT)
@@ -112,6 +117,10 @@ def test_parquet_frames_and_dicts(duck):
     for number, source in enumerate(["'in.parquet'", *names]):
         run(f"{source}, Table('t{number}', database='shop.duckdb')", names)
         assert duck(f"FROM t{number}") == [(1, "007"), (2, None)]
+
+
+def test_an_extract_with_no_rows_succeeds(duck):
+    assert run("[], Where('qty > 0'), Table('t', database='shop.duckdb')").error is None
 
 
 def test_a_query(db):
