@@ -13,6 +13,10 @@ TYPES = {"id": "INTEGER", "customer": "INTEGER"} | dict.fromkeys(LENGTHS, "VARCH
 TYPES |= {"qty": "INTEGER", "price": "DECIMAL(10,2)", "day": "DATE"}
 
 
+def _connect(address):
+    return duckdb.connect(address).execute("SET enable_progress_bar = false")
+
+
 def flow(address):
     import adf_nb
     import adf_nb.dataflow.execution
@@ -37,9 +41,9 @@ def capped_flow(address):
 
 def plain_insert(address):
     def action():
-        with duckdb.connect(address) as connection:
+        with _connect(address) as connection:
             source = f"read_csv('good.csv', auto_detect = false, header = true, columns = {TYPES})"
-            connection.execute(f"SET enable_progress_bar = false; INSERT INTO orders FROM {source}")
+            connection.execute(f"INSERT INTO orders FROM {source}")
 
     return action
 
@@ -84,7 +88,7 @@ def pandera_pandas(address):
     import pandera.pandas as pa
 
     def action():
-        with duckdb.connect(address) as connection:
+        with _connect(address) as connection:
             raw = pd.read_csv("dirty.csv", dtype=str)
             numbers = {name: pd.to_numeric(raw[name], errors="coerce") for name in ("id", "customer", "qty", "price")}
             typed = raw.assign(**numbers, day=pd.to_datetime(raw["day"], format="%Y-%m-%d", errors="coerce"))
@@ -106,7 +110,7 @@ def pandera_polars(address):
     import polars as pl
 
     def action():
-        with duckdb.connect(address) as connection:
+        with _connect(address) as connection:
             raw = pl.read_csv("dirty.csv", infer_schema=False).with_row_index("index")
             typed = raw.with_columns(
                 pl.col("id", "customer", "qty").cast(pl.Int32, strict=False),

@@ -20,8 +20,8 @@ EXTRA_COLUMNS = ("source_row", "sql_operation", "error_code", "error_message")
 NO_REJECTS = f"SELECT 0::BIGINT AS {ROW}, 0 AS code, '' AS cause, '' AS message WHERE false"
 SAMPLES = 5
 
-_CHUNK = 2 * 122_880
-"""Two of DuckDB's row groups. Sorting more at once only takes more memory."""
+_CHUNK = 122_880
+"""One of DuckDB's row groups. Sorting more at once only takes more memory."""
 _FORMULA = r"(?s)'*(?:\s*[-=+@]|[\t\r]).*"
 _PLAIN_NUMBER = r"[-+]?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?"
 

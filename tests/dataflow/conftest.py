@@ -1,7 +1,6 @@
 import pytest
 
 from tests.dataflow.helpers import Database
-from tests.postgres import postgres  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +14,7 @@ def duck():
 
 
 @pytest.fixture
-def pg(postgres):  # noqa: F811
+def pg(postgres):
     return Database(postgres)
 
 
