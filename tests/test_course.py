@@ -24,7 +24,8 @@ def prose(notebook):
 
 
 def texts(cells):
-    return [output.get("text") or output["data"]["text/plain"] for cell in cells for output in stills(cell)]
+    shown = (output.get("text") or output["data"]["text/plain"] for cell in cells for output in stills(cell))
+    return [text.replace("\\", "/") for text in shown]  # paths, on Windows
 
 
 def solving(notebook):
