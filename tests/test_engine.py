@@ -246,3 +246,10 @@ def test_format_1_of_scenario_files(tmp_path):
 def test_a_wait_without_end_fails():
     run = parse("W = Wait(type_properties={'waitTimeInSeconds': 1e999})").run()
     assert "must be a number of seconds" in run["W"].error.message
+
+
+def test_a_failed_child_returns_nothing_and_that_is_listed_as_assumed():
+    factory = factory_of(child="R = Return(why='x')\nFail(after=R)", root="Call = ExecutePipeline('child')")
+    run = factory["root"].run()
+    assert "pipelineReturnValue" not in run["Call"].output
+    assert [each.rule for each in run.assumptions] == ["C31"]

@@ -14,6 +14,7 @@ RULINGS = {
     "C25": "{} compares minding case, and only strings and integers.",
     "C29": "{} does not wait for its child, so it succeeds although the child failed.",
     "C30": "{} has no waitOnCompletion, so it does not wait. Microsoft's API says so; its article differs.",
+    "C31": "The child of {} failed, so its return value was dropped. One of Microsoft's templates expects to get it.",
     "C35": "The retry interval of {} was brought within ADF's range of 30 to 86,400 seconds.",
     "C36": "{} has no readable timeout, so ADF's default applies.",
     "C37": "{} timed out, which counts as a failure that a handler can forgive.",

@@ -70,6 +70,8 @@ def _hand_back(frame: Frame) -> None:
         record.frame.run.swayed.add(record.step)
     output = record.output
     if frame.blamed:
+        if run.return_value is not None:
+            run.world.rely_on("C31", record.step)
         set_error(record, *run_error(frame))
         record.output = output
         fail_attempt(record, FAILED)
