@@ -5,7 +5,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
@@ -19,9 +19,6 @@ from adf_nb.formats.text import split_words
 from adf_nb.frontends import verbs
 from adf_nb.frontends.completion import add_completer
 from adf_nb.frontends.options import Parser, UsageError, add_scenario_options, scenario_of
-
-if TYPE_CHECKING:
-    from adf_nb.views.lab import Lab
 
 
 def _words(line: str) -> list[str]:
@@ -44,8 +41,6 @@ class PipelineMagics(Magics):
         super().__init__(shell)
         self.factory = Factory()
         """All of the kernel's pipelines."""
-        self.labs: dict[str, Lab] = {}
-        """The lab that each cell shows, so that running the cell again frees the old one."""
 
     @no_var_expand
     @line_cell_magic
@@ -73,15 +68,7 @@ class PipelineMagics(Magics):
         pipeline = define(f"\n{cell}", options.name, variable, self.shell.user_ns, self.factory)
         self.shell.user_ns[variable or _identifier(pipeline.name)] = pipeline
         if not options.quiet:
-            self._show(pipeline.lab(scenario_of(options), predict=options.predict))
-
-    def _show(self, lab: "Lab") -> None:
-        request = getattr(self.shell, "parent_header", None) or {}
-        if cell_id := request.get("metadata", {}).get("cellId"):
-            if cell_id in self.labs:
-                self.labs[cell_id].close()
-            self.labs[cell_id] = lab
-        display(lab)
+            display(pipeline.lab(scenario_of(options), predict=options.predict))
 
     def _verb(self, words: list[str]) -> Any:
         parser = Parser(prog="%pipeline")

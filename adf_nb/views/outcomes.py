@@ -11,6 +11,7 @@ from IPython.display import display
 
 from adf_nb.model.scenario import Scenario
 from adf_nb.views import assets
+from adf_nb.views.cells import free, on_rerun
 from adf_nb.views.lab import Lab
 from adf_nb.views.lettering import escape, shorten, wrap
 from adf_nb.views.paint import LOOKS
@@ -44,7 +45,9 @@ class OutcomesTable(anywidget.AnyWidget):
 
     def show(self, text: str) -> None:
         """As a lab does, it leaves a still twin for the saved notebook."""
-        display({**ipywidgets.VBox([self, self._lab])._repr_mimebundle_(), "text/plain": ""}, raw=True)
+        box = ipywidgets.VBox([self, self._lab])
+        display({**box._repr_mimebundle_(), "text/plain": ""}, raw=True)
+        on_rerun(lambda: free(box))
         display(picture_bundle(*self._still(), text, self.contents["tag"]), raw=True)
 
     def _still(self) -> tuple[str, float]:
