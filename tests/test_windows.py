@@ -9,8 +9,8 @@ import pytest
 
 import adf_nb
 from adf_nb import Fault, TumblingWindow, parse
-from adf_nb.engine import window_runs
-from adf_nb.engine.variation import telling_expressions
+from adf_nb.engine.windows import runs as window_runs
+from adf_nb.engine.windows.variation import telling_expressions
 from adf_nb.model.program import Program
 from adf_nb.views.timeline import TimelineWidget
 from tests.samples import DO_IF_ELSE, factory_of

@@ -7,8 +7,9 @@ from adf_nb.engine.foresight import Foresight
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import PipelineRun
 from adf_nb.expressions import Unknown
-from adf_nb.model.definition import DECISIONS, Step
+from adf_nb.model.definition import Step
 from adf_nb.model.scenario import Fault
+from adf_nb.model.vocabulary import DECISIONS
 
 
 @dataclass

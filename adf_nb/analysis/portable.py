@@ -14,9 +14,10 @@ from adf_nb.engine.influence import Influence
 from adf_nb.engine.simulation import Simulation
 from adf_nb.errors import LimitError
 from adf_nb.model.adf import is_true
-from adf_nb.model.definition import DECISIONS, Step
+from adf_nb.model.definition import Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
+from adf_nb.model.vocabulary import DECISIONS
 
 _SPARES = 6
 _SMALL_BODY = 15

@@ -10,8 +10,9 @@ from adf_nb.analysis.diagrams import Cases
 from adf_nb.analysis.ordering import active_steps
 from adf_nb.analysis.trace import Trace
 from adf_nb.engine.influence import Influence
-from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, Step
+from adf_nb.model.definition import Step
 from adf_nb.model.program import Program
+from adf_nb.model.vocabulary import CONTROL_TYPES, DECISIONS
 
 
 def outside_work(program: Program) -> list[Step]:

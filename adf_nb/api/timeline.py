@@ -5,17 +5,17 @@ from datetime import datetime
 from typing import Any
 
 from adf_nb.api.run import Run
-from adf_nb.engine import windows
 from adf_nb.engine.explain import Explanation
-from adf_nb.engine.window_setup import Setup, find_window
-from adf_nb.engine.window_words import Account, label, simulation_of
+from adf_nb.engine.windows import schedule
+from adf_nb.engine.windows.setup import Setup, find_window
+from adf_nb.engine.windows.words import Account, label, simulation_of
 from adf_nb.errors import NotFoundError, ScenarioError
 
 
 class Window:
     """One window, from `start` to `end`. Its `status` is `Succeeded`, `Failed` or `Waiting`. Times are in UTC."""
 
-    def __init__(self, window: windows.Window, account: Account) -> None:
+    def __init__(self, window: schedule.Window, account: Account) -> None:
         self._window, self._account = window, account
         self.trigger, self.index = window.key
         self.start, self.end, self.due, self.status = window.start, window.end, window.due, window.status
@@ -81,7 +81,7 @@ class Timeline:
     `timeline[3]` and `timeline["2025-01-01 03:00"]` are a window; `timeline[other, 3]` is one of another trigger.
     """
 
-    def __init__(self, setup: Setup, course: windows.Course) -> None:
+    def __init__(self, setup: Setup, course: schedule.Course) -> None:
         self._setup, self._course, self._account = setup, course, Account(course)
         self._own = course.by_name[setup.main.name].windows
 

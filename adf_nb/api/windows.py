@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from adf_nb.api.pipeline import Pipeline, scenario_from
 from adf_nb.api.timeline import Timeline
-from adf_nb.engine.window_runs import Plan
-from adf_nb.engine.window_setup import run_windows
+from adf_nb.engine.windows.runs import Plan
+from adf_nb.engine.windows.setup import run_windows
 from adf_nb.errors import AdfError
 from adf_nb.formats.text import read_text
 from adf_nb.formats.triggers import write_trigger

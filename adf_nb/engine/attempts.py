@@ -13,11 +13,11 @@ from adf_nb.engine.state import Frame, Record, World
 from adf_nb.errors import ExpressionError, LimitError
 from adf_nb.expressions import compile_value
 from adf_nb.expressions.reads import dynamic_texts
-from adf_nb.model.definition import CONTROL_TYPES
 from adf_nb.model.durations import in_words, to_duration
 from adf_nb.model.scenario import Fault
 from adf_nb.model.status import FAILED, SUCCEEDED, TIMED_OUT, Status
 from adf_nb.model.values import as_declared
+from adf_nb.model.vocabulary import CONTROL_TYPES
 
 FAULT_CODE = "2200"
 """The code of a fault that names none. It is numeric, as ADF's mostly are, since handlers convert it with int()."""

@@ -8,8 +8,9 @@ from copy import copy
 from functools import cache
 
 from adf_nb.errors import ScenarioError
-from adf_nb.model.definition import DECISIONS, Definition, Scope, Step
+from adf_nb.model.definition import Definition, Scope, Step
 from adf_nb.model.program import Program
+from adf_nb.model.vocabulary import DECISIONS
 
 
 class CutProgram(Program):

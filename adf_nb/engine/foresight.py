@@ -5,14 +5,16 @@ from random import Random
 from typing import Any
 
 from adf_nb.engine import rules
+from adf_nb.engine.declared import parameters_for
 from adf_nb.engine.script import Script, case_for
-from adf_nb.engine.state import PipelineRun, parameters_for
+from adf_nb.engine.state import PipelineRun
 from adf_nb.errors import ExpressionError
 from adf_nb.expressions import Evaluator, Unknown, partial
 from adf_nb.expressions.values import NotKnown
 from adf_nb.model.adf import is_true
-from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, Scope, Step
+from adf_nb.model.definition import Scope, Step
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
+from adf_nb.model.vocabulary import CONTROL_TYPES, DECISIONS
 
 _LATER = Unknown("later")
 _SIMPLE = (str, int, bool)
@@ -40,7 +42,7 @@ class Prospect:
         self.work += other.work
 
 
-class _Known:
+class Known:
     """A context in which only some simple parameters and variables are known, as little is fixed in advance."""
 
     def __init__(self, parameters: dict[str, Any], variables: dict[str, Any] | None = None) -> None:
@@ -92,17 +94,17 @@ class Foresight:
         context = self._context(step, run)
         return {branch: self._with_sequels(step, branch, context) for branch in step.branches}
 
-    def _context(self, step: Step, run: PipelineRun) -> _Known:
+    def _context(self, step: Step, run: PipelineRun) -> Known:
         flags = {
             name.lower(): run.variables.get(name.lower())
             for later in self._followers(step)
             for name in later.reads.variables
         }
-        return _Known(run.parameters, flags)
+        return Known(run.parameters, flags)
 
     def can_fail(self, step: Step, run: PipelineRun) -> bool:
         """Whether some branch would make the step fail, or holds a fault."""
-        prospects = [self._prospect(branch, _Known(run.parameters)) for branch in step.branches]
+        prospects = [self._prospect(branch, Known(run.parameters)) for branch in step.branches]
         return any(prospect.fails or prospect.faults for prospect in prospects)
 
     def leads_to_fault(self, step: Step) -> bool:
@@ -130,19 +132,19 @@ class Foresight:
             ]
         return self._following[step]
 
-    def _with_sequels(self, step: Step, branch: Scope, context: _Known) -> Prospect:
+    def _with_sequels(self, step: Step, branch: Scope, context: Known) -> Prospect:
         """A branch's own prospect, and that of the branches which the flags that it sets would select later."""
-        plain, flags = _Known(context.parameters), dict(context.variables)
+        plain, flags = Known(context.parameters), dict(context.variables)
         for setter in (inner for inner in branch.walk() if inner.writes in flags):
             value = _attempt(setter.evaluate_input, plain) if setter.type == "SetVariable" else None
             flags[setter.writes or ""] = value.get("value") if value else _LATER
         prospect = replace(self._prospect(branch, plain))
         for later in self._followers(step):
-            if sequel := branch_for(later, _attempt(later.evaluate_test, _Known(context.parameters, flags))):
+            if sequel := branch_for(later, _attempt(later.evaluate_test, Known(context.parameters, flags))):
                 prospect.include(replace(self._prospect(sequel, plain), work=0))
         return prospect
 
-    def _prospect(self, scope: Scope, context: _Known) -> Prospect:
+    def _prospect(self, scope: Scope, context: Known) -> Prospect:
         if (scope, context.key) not in self._prospects:
             prospect = Prospect(faults=self.faults_in(scope))
             marks: list[Status | None] = [None] * len(scope.steps)
@@ -158,26 +160,26 @@ class Foresight:
             self._prospects[scope, context.key] = prospect
         return self._prospects[scope, context.key]
 
-    def _inside(self, step: Step, context: _Known) -> Prospect:
+    def _inside(self, step: Step, context: Known) -> Prospect:
         if step.type == "Fail":
             return Prospect(reaches_fail=True, fails=True)
         if step.branches:
             return self._prospect(self._branch(step, context) if step.type in DECISIONS else step.branches[0], context)
         if child := self.children.get(step):
             given = (_attempt(step.evaluate_input, context) or {}).get("parameters")
-            passed = _Known(parameters_for(child, given if isinstance(given, dict) else {}, from_parent=True))
+            passed = Known(parameters_for(child, given if isinstance(given, dict) else {}, from_parent=True))
             prospect = Prospect()
             prospect.include(called := self._prospect(child.body, passed))
             prospect.fails = called.fails and is_true(step.properties.get("waitOnCompletion"))
             return prospect
         return Prospect(work=step.type not in CONTROL_TYPES or step.type == "ExecutePipeline")
 
-    def _branch(self, step: Step, context: _Known) -> Scope:
+    def _branch(self, step: Step, context: Known) -> Scope:
         known = branch_for(step, _attempt(step.evaluate_test, context)) or self.script.branches.get(step)
         return known or max(step.branches, key=lambda branch: self._prospect(branch, context).merit)
 
 
-def _attempt(evaluate: Evaluator, context: _Known) -> Any:
+def _attempt(evaluate: Evaluator, context: Known) -> Any:
     try:
         return evaluate(context)
     except ExpressionError:

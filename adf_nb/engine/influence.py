@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from adf_nb.expressions import Reads, reads_of
-from adf_nb.model.definition import CONTROL_TYPES, Step
+from adf_nb.model.definition import Step
 from adf_nb.model.program import Program
+from adf_nb.model.vocabulary import CONTROL_TYPES
 
 
 @dataclass

@@ -10,10 +10,11 @@ from adf_nb.engine.flow import finish
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Frame, PipelineRun, Record, World
 from adf_nb.errors import ScenarioError
-from adf_nb.model.definition import CONTROL_TYPES, LOOPS, Scope, Step
+from adf_nb.model.definition import Scope, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 from adf_nb.model.status import CANCELLED, FAILED, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT
+from adf_nb.model.vocabulary import CONTROL_TYPES, LOOPS
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

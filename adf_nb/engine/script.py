@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 from adf_nb.errors import ScenarioError
 from adf_nb.expressions import find_key, to_text
-from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, LOOPS, Scope, Step
+from adf_nb.model.definition import Scope, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
+from adf_nb.model.vocabulary import CONTROL_TYPES, DECISIONS, LOOPS
 from adf_nb.wording import nearest, suggest
 
 T = TypeVar("T")

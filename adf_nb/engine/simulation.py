@@ -23,10 +23,11 @@ from adf_nb.engine.until import Until
 from adf_nb.errors import DefinitionError
 from adf_nb.expressions import Unknown
 from adf_nb.garbage import collector_paused
-from adf_nb.model.definition import DECISIONS, Step
+from adf_nb.model.definition import Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.model.status import CANCELLED, FAILED, IN_PROGRESS, SKIPPED, SUCCEEDED, Status
+from adf_nb.model.vocabulary import DECISIONS
 from adf_nb.wording import listing
 
 if TYPE_CHECKING:

@@ -10,18 +10,16 @@ from uuid import NAMESPACE_OID, uuid5
 from adf_nb.dataflow import Progress
 from adf_nb.engine.assumptions import RULINGS, Assumption
 from adf_nb.engine.clock import SECOND, Clock, to_time
+from adf_nb.engine.declared import initial_variables, parameters_for
 from adf_nb.engine.pace import Pace
 from adf_nb.engine.script import Script
-from adf_nb.engine.secrecy import Secrets, is_secure_string, secret_places, secure_strings_in
+from adf_nb.engine.secrecy import Secrets, secret_places, secure_strings_in
 from adf_nb.errors import LimitError
-from adf_nb.expressions import Partial, Unknown, find_key, type_name
-from adf_nb.expressions.syntax import is_dynamic, unwrap
+from adf_nb.expressions import Partial, Unknown
 from adf_nb.expressions.timestamps import Timestamp, ticks_of
-from adf_nb.model.adf import Declaration
 from adf_nb.model.definition import Definition, Scope, Step
 from adf_nb.model.scenario import Fault
 from adf_nb.model.status import CANCELLED, IN_PROGRESS, Status
-from adf_nb.model.values import as_declared, declared_type, to_json_value
 
 T = TypeVar("T")
 
@@ -30,7 +28,6 @@ MAX_PIPELINE_RUNS = 250_000
 NO_ITEM: Any = object()
 
 ONE_SECOND = [SECOND]
-_EMPTY: dict[str | None, Any] = {"String": "", "Boolean": False, "Integer": 0, "Array": []}
 
 
 class Role:
@@ -174,7 +171,7 @@ class PipelineRun:
             limit = f"adf-nb's limit of {MAX_PIPELINE_RUNS:,} pipeline runs"
             raise LimitError(f"The run passed {limit} at '{definition.name}'.")
         self.parameters = parameters_for(definition, given, from_parent=caller is not None)
-        self.variables = _initial_variables(definition)
+        self.variables = initial_variables(definition)
         self.return_value: Any = None
         self.guessed: set[Step] = set()
         """The steps whose work depends on a decision that was assumed."""
@@ -226,43 +223,6 @@ class PipelineRun:
             "TriggeredByPipelineName": parent and parent.definition.name,
             "TriggeredByPipelineRunId": parent and parent.id,
         }
-
-
-def parameters_for(definition: Definition, given: Mapping[str, Any], from_parent: bool) -> dict[str, Any]:
-    """Text that a parent passes for an array or object stays text, as Microsoft's troubleshooting guide warns."""
-    parameters = {}
-    for name, declaration in definition.parameters.items():
-        if (key := find_key(given, name)) is not None:
-            value = as_declared(given[key], declaration.type, parse_json=not from_parent)
-        elif declaration.default_value is not None:
-            value = _default(definition, name, declaration)
-        else:
-            value = Unknown(f"pipeline().parameters.{name}")
-        parameters[name] = value["value"] if is_secure_string(value) else value
-    return parameters
-
-
-def _default(definition: Definition, name: str, declaration: Declaration) -> Any:
-    """Text that is not the array or object it is declared to be is no usable default, so the value is unknown."""
-    value = as_declared(definition.opened(declaration.default_value), declaration.type)
-    wanted = declared_type(declaration.type)
-    if wanted in ("Array", "Object") and isinstance(declaration.default_value, str) and type_name(value) != wanted:
-        return Unknown(f"pipeline().parameters.{name}, whose default is not an {wanted.lower()}", computed=True)
-    return value
-
-
-def _initial_variables(definition: Definition) -> dict[str, Any]:
-    """By lower-case name. Arrays are copied, since Append Variable changes them in place."""
-    variables = {}
-    for name, declaration in definition.variables.items():
-        value = definition.opened(declaration.default_value)
-        is_expression = isinstance(text := unwrap(value), str) and is_dynamic(text)  # ADF may or may not evaluate it
-        if is_expression or name.lower() not in definition.variable_types:
-            value = Unknown(f"variables('{name}')")
-        elif value is None:
-            value = _EMPTY.get(declared_type(declaration.type))
-        variables[name.lower()] = to_json_value(as_declared(value, declaration.type))
-    return variables
 
 
 @dataclass

@@ -3,8 +3,9 @@
 from adf_nb.engine import rules
 from adf_nb.engine.breakpoints import why_left_out
 from adf_nb.engine.state import Record, World
-from adf_nb.model.definition import CONTROL_TYPES, DECISIONS, Step
+from adf_nb.model.definition import Step
 from adf_nb.model.status import CANCELLED, INACTIVE, SKIPPED
+from adf_nb.model.vocabulary import CONTROL_TYPES, DECISIONS
 
 
 def why_skipped(record: Record) -> str:

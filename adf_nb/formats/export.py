@@ -12,10 +12,11 @@ from adf_nb.formats.file_names import file_name
 from adf_nb.formats.loading.arm import escaped
 from adf_nb.formats.requirements import inexpressible, lacks
 from adf_nb.json_text import write_json
-from adf_nb.model.definition import INNER_LISTS, Definition
+from adf_nb.model.definition import Definition
 from adf_nb.model.passwords import without_passwords
 from adf_nb.model.program import Program
 from adf_nb.model.validation import Problem
+from adf_nb.model.vocabulary import INNER_LISTS
 from adf_nb.wording import counted, listing, suggest
 
 Format = Literal["git", "arm", "fabric"]

@@ -2,11 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
@@ -16,64 +14,25 @@ from adf_nb.expressions.reads import texts_in
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.model.adf import Activity, Declaration, ErrorPolicy, PipelineResource, Policy, TypeProperties, is_true
 from adf_nb.model.bulk import Place, Weigher, weighers_of
-from adf_nb.model.data_flow import DataFlow
 from adf_nb.model.dataset import Dataset
-from adf_nb.model.python_call import PythonCall
+from adf_nb.model.origin import Hint, Origin
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
 from adf_nb.model.values import declared_type
-
-CONDITIONS = ("Succeeded", "Failed", "Completed", "Skipped")
-LOOPS = ("ForEach", "Until")
-DECISIONS = ("IfCondition", "Switch")
-CONTAINERS = LOOPS + DECISIONS
-INNER_LISTS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
-CONTROL_TYPES = (*CONTAINERS, "ExecutePipeline", "Wait", "Fail", "Filter", "SetVariable", "AppendVariable")
-"""The types that ADF carries out itself. Every other does outside work."""
-REAL_TYPES = ("Python", "DataFlow")
-"""Our own types, which ADF lacks. They alone can do real work."""
+from adf_nb.model.vocabulary import (
+    CONTROL_TYPES,
+    LOOPS,
+    REAL_TYPES,
+    TYPE_SPELLINGS,
+)
 
 MAX_ACTIVITIES = 20_000
 
 _ACCEPTED_NAME = re.compile(r"[^.+?/<>*%&:\\]{1,55}")
-_SPELLINGS = {name.lower(): name for name in (*CONTROL_TYPES, "Validation", "WebHook", "InvokePipeline")}
 
 
 def check_activity_count(count: int) -> None:
     if count > MAX_ACTIVITIES:
         raise LimitError(f"The pipeline has more than adf-nb's limit of {MAX_ACTIVITIES:,} activities. ADF allows 120.")
-
-
-@dataclass(frozen=True)
-class Hint:
-    """What a cell says about an activity that ADF's JSON has no place for."""
-
-    alias: str = ""
-    line: int | None = None
-    takes: timedelta | None = None
-    output: Any = None
-    plain: bool = False
-    """It stands for any outside work, whatever type its JSON has."""
-    work: PythonCall | DataFlow | None = field(default=None, repr=False)
-    """What it really does. This may hold passwords, so only its JSON is ever shown."""
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a definition came from, and what that left open."""
-
-    file: str = ""
-    id: str | None = None
-    """Fabric's logical id, by which other pipelines call it."""
-    fragment: bool = False
-    """It is bare activities, so the variables and parameters that they use need not be declared."""
-    stand_ins: tuple[str, ...] = ()
-    """The activities that we made up, because the pasted ones refer to them."""
-    placeholders: frozenset[str] = frozenset()
-    """The strings in it that ARM or Terraform would replace, with values that we do not have."""
-    path: Path | None = None
-    """The file on disk, which may be a zip or a notebook."""
-    read: Callable[[], bytes] | None = field(default=None, repr=False, compare=False)
-    """Reads its JSON file again, to find the line of an activity."""
 
 
 @dataclass(eq=False)
@@ -275,7 +234,7 @@ class Step:
         definition.steps.append(self)
         check_activity_count(len(definition.steps))
         self.name = activity.name
-        self.type = _SPELLINGS.get(activity.type.lower(), activity.type)
+        self.type = TYPE_SPELLINGS.get(activity.type.lower(), activity.type)
         if isinstance(activity.type_properties, str) and self.type in CONTROL_TYPES:
             self.type += " (unresolved)"  # nothing is known of what it does, so it is a plain step
         self.hint = definition.hints.get(self.name) or Hint()

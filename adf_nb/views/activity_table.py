@@ -11,7 +11,7 @@ from adf_nb.engine.activity_runs import ActivityRun
 from adf_nb.engine.history import History, position
 from adf_nb.engine.state import Frame, Record
 from adf_nb.expressions import Unknown
-from adf_nb.model.definition import LOOPS
+from adf_nb.model.vocabulary import LOOPS
 from adf_nb.views.details import preview, took
 from adf_nb.views.graph import type_label
 from adf_nb.views.lettering import cut, escape, lasting

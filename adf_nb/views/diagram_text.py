@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from adf_nb.model.definition import CONDITIONS, DECISIONS, Definition, Scope, Step
+from adf_nb.model.definition import Definition, Scope, Step
+from adf_nb.model.vocabulary import CONDITIONS, DECISIONS
 from adf_nb.views.graph import type_label
 from adf_nb.views.paint import LOOKS, Paint
 

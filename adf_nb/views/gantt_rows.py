@@ -9,8 +9,9 @@ from adf_nb.engine.billing import has_leaps, leaps
 from adf_nb.engine.for_each import queues_of
 from adf_nb.engine.history import History
 from adf_nb.engine.state import Frame, Record
-from adf_nb.model.definition import LOOPS, Scope, Step
+from adf_nb.model.definition import Scope, Step
 from adf_nb.model.status import CANCELLED, FAILED, IN_PROGRESS, INACTIVE, SKIPPED, SUCCEEDED
+from adf_nb.model.vocabulary import LOOPS
 from adf_nb.views.details import took
 from adf_nb.wording import counted
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from adf_nb.expressions.syntax import unwrap
 from adf_nb.formats.cell.dependencies import OPTIONAL
 from adf_nb.model.adf import is_true
-from adf_nb.model.definition import DECISIONS, Definition, Edge, Step
+from adf_nb.model.definition import Definition, Edge, Step
+from adf_nb.model.vocabulary import DECISIONS
 from adf_nb.views.layout import LANE_LABEL, LINE, PADDING, Box, Drawing, Wire, lay_out
 from adf_nb.views.lettering import cut, escape, shorten, text_width
 from adf_nb.views.paint import ALARMS, LOOKS, Paint, lane_key, wire_key

@@ -4,9 +4,10 @@ from typing import Any
 
 from adf_nb.engine.clock import to_timedelta
 from adf_nb.engine.simulation import Simulation
-from adf_nb.model.definition import LOOPS, Definition, Step
+from adf_nb.model.definition import Definition, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
+from adf_nb.model.vocabulary import LOOPS
 from adf_nb.views.bench import Bench
 from adf_nb.views.playback import Playback
 from adf_nb.views.prediction import marked

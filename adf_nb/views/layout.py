@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from adf_nb.errors import LimitError
-from adf_nb.model.definition import CONDITIONS, DECISIONS, Definition, Edge, Scope, Step
+from adf_nb.model.definition import Definition, Edge, Scope, Step
+from adf_nb.model.vocabulary import CONDITIONS, DECISIONS
 from adf_nb.views import lettering
 from adf_nb.views.dot import Point, arrange
 

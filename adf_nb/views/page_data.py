@@ -12,10 +12,11 @@ from adf_nb.analysis.trace import Trace
 from adf_nb.engine import rules
 from adf_nb.engine.script import Script
 from adf_nb.errors import ScenarioError
-from adf_nb.model.definition import CONDITIONS, Definition, Edge, Scope, Step
+from adf_nb.model.definition import Definition, Edge, Scope, Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED
+from adf_nb.model.vocabulary import CONDITIONS
 from adf_nb.views.shared_picture import faults_in_words
 
 _FATES = ("runs", "skipped", "succeeded", "failed", "timed_out", "refused", "counts", "undecided")

@@ -14,8 +14,9 @@ from adf_nb.engine.explain import Explanation
 from adf_nb.engine.history import History, status_at
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Frame, Record
-from adf_nb.model.definition import DECISIONS, Definition, Edge, Scope, Step
+from adf_nb.model.definition import Definition, Edge, Scope, Step
 from adf_nb.model.status import CANCELLED, FAILED, IN_PROGRESS, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT, Status
+from adf_nb.model.vocabulary import DECISIONS
 from adf_nb.views import flow_report
 
 LOOKS = {

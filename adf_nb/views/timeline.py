@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from adf_nb.engine.window_setup import Setup
-from adf_nb.engine.window_words import Account, label
-from adf_nb.engine.windows import Window
+from adf_nb.engine.windows.schedule import Window
+from adf_nb.engine.windows.setup import Setup
+from adf_nb.engine.windows.words import Account, label
 from adf_nb.errors import ScenarioError
 from adf_nb.model.scenario import Fault
 from adf_nb.views import assets

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from adf_nb.engine.window_words import Account, label, tally
-from adf_nb.engine.windows import Lane, Window
+from adf_nb.engine.windows.schedule import Lane, Window
+from adf_nb.engine.windows.words import Account, label, tally
 from adf_nb.model.durations import in_words
 from adf_nb.model.windows import moment_in_words
 from adf_nb.views.lettering import escape, shorten, text_width

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from adf_nb.model.definition import DECISIONS
 from adf_nb.model.program import Program
+from adf_nb.model.vocabulary import DECISIONS
 from adf_nb.views.paint import MOST_TELLING
 
 _READ = """() => ({

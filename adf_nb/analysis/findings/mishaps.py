@@ -10,11 +10,12 @@ from adf_nb.engine.clock import to_timedelta
 from adf_nb.engine.context import FrameContext
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Record
-from adf_nb.formats.cell.constructors import quoted
-from adf_nb.model.definition import CONTROL_TYPES, Step
+from adf_nb.formats.cell.converters import quoted
+from adf_nb.model.definition import Step
 from adf_nb.model.durations import in_words
 from adf_nb.model.scenario import Fault
 from adf_nb.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED, TIMED_OUT
+from adf_nb.model.vocabulary import CONTROL_TYPES
 
 _STATES = {
     SUCCEEDED: "succeeds",

@@ -17,9 +17,10 @@ from adf_nb.analysis.fixes.proofs import mend_shared
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Record
 from adf_nb.model.adf import PipelineResource
-from adf_nb.model.definition import LOOPS, Definition, Scope, Step
+from adf_nb.model.definition import Definition, Scope, Step
 from adf_nb.model.program import Program
 from adf_nb.model.status import SKIPPED
+from adf_nb.model.vocabulary import LOOPS
 
 
 def never_run(definition: Definition, suspects: Collection[Step], evidence: Evidence) -> Iterator[Flaw]:

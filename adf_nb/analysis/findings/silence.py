@@ -11,9 +11,10 @@ from adf_nb.analysis.fixes.proofs import mend_silence
 from adf_nb.engine import rules
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Record
-from adf_nb.formats.cell.constructors import quoted
-from adf_nb.model.definition import DECISIONS, Step
+from adf_nb.formats.cell.converters import quoted
+from adf_nb.model.definition import Step
 from adf_nb.model.status import FAILED, INACTIVE, SKIPPED, SUCCEEDED
+from adf_nb.model.vocabulary import DECISIONS
 
 RULE = "silent-failure"
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from adf_nb.model.adf import is_true
-from adf_nb.model.definition import CONTROL_TYPES, Step
+from adf_nb.model.definition import Step
+from adf_nb.model.vocabulary import CONTROL_TYPES
 from adf_nb.wording import listing
 
 

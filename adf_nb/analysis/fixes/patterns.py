@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from adf_nb.analysis.findings.steps import descendants, quoted_names
 from adf_nb.analysis.fixes.draft import Draft, Edges, Json
-from adf_nb.formats.cell.constructors import quoted
+from adf_nb.formats.cell.converters import quoted
 from adf_nb.formats.cell.reader import nested_status_test
-from adf_nb.model.definition import CONDITIONS, Step
+from adf_nb.model.definition import Step
+from adf_nb.model.vocabulary import CONDITIONS
 
 
 @dataclass(frozen=True)

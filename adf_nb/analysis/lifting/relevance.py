@@ -10,8 +10,9 @@ from adf_nb.errors import ExpressionError
 from adf_nb.expressions import reads_of
 from adf_nb.expressions.reads import dynamic_texts
 from adf_nb.expressions.syntax import Access, Call, Literal, Node, Template, parse
-from adf_nb.model.definition import CONTAINERS, Definition, Step
+from adf_nb.model.definition import Definition, Step
 from adf_nb.model.program import Program
+from adf_nb.model.vocabulary import CONTAINERS
 
 TOTAL = frozenset(
     """pipeline variables activity item dataset linkedservice trigger utcnow guid and or not if coalesce equals

@@ -18,7 +18,8 @@ from adf_nb.engine.flow import refuse
 from adf_nb.engine.state import Record
 from adf_nb.errors import ExpressionError, LimitError
 from adf_nb.expressions import Evaluator
-from adf_nb.model.definition import CONTROL_TYPES, Step
+from adf_nb.model.definition import Step
+from adf_nb.model.vocabulary import CONTROL_TYPES
 
 MAX_VISITS = 200_000
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from adf_nb.expressions.syntax import is_dynamic
 from adf_nb.formats.cell.code import Verbatim
-from adf_nb.formats.cell.constructors import any_value
+from adf_nb.formats.cell.converters import any_value
 from adf_nb.formats.cell.source import Source
 from adf_nb.formats.normal_form import bare
 from adf_nb.model.python_call import OBJECT_KEY, PythonCall, object_code

@@ -11,17 +11,8 @@ from pydantic.alias_generators import to_camel
 from adf_nb.errors import CellError
 from adf_nb.expressions import to_text
 from adf_nb.formats.cell import declarations
-from adf_nb.formats.cell.constructors import (
-    ABSENT,
-    COMMON,
-    CONSTRUCTORS,
-    STATUS_TESTS,
-    Constructor,
-    Reference,
-    constructor_for,
-    quoted,
-    typed,
-)
+from adf_nb.formats.cell.constructors import ABSENT, COMMON, CONSTRUCTORS, STATUS_TESTS, Constructor, constructor_for
+from adf_nb.formats.cell.converters import Reference, quoted, typed
 from adf_nb.formats.cell.data_flow import read_data_flow
 from adf_nb.formats.cell.dependencies import Dependencies, Edges
 from adf_nb.formats.cell.outline import Entry, Outline
@@ -29,8 +20,9 @@ from adf_nb.formats.cell.python_call import read_python_call
 from adf_nb.formats.cell.source import Source
 from adf_nb.model.adf import PipelineResource, describe_invalid
 from adf_nb.model.data_flow import DataFlow
-from adf_nb.model.definition import Definition, Hint
+from adf_nb.model.definition import Definition
 from adf_nb.model.durations import to_duration
+from adf_nb.model.origin import Hint
 from adf_nb.model.python_call import PythonCall
 from adf_nb.model.values import to_json_value
 from adf_nb.wording import suggest

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from adf_nb.errors import CellError, ExpressionError
 from adf_nb.expressions import partial
-from adf_nb.formats.cell.constructors import Reference
+from adf_nb.formats.cell.converters import Reference
 from adf_nb.model.addresses import hide_passwords
 from adf_nb.wording import counted, nearest, suggest
 

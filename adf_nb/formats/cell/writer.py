@@ -15,24 +15,18 @@ from typing import Any
 
 from adf_nb.errors import ExpressionError
 from adf_nb.formats.cell.code import INDENT, Verbatim, call, literal
-from adf_nb.formats.cell.constructors import (
-    ABSENT,
-    COMMON,
-    CONSTRUCTORS,
-    Constructor,
-    Keyword,
-    constructor_for,
-    typed,
-)
+from adf_nb.formats.cell.constructors import ABSENT, COMMON, CONSTRUCTORS, Constructor, Keyword, constructor_for
+from adf_nb.formats.cell.converters import typed
 from adf_nb.formats.cell.data_flow import write_data_flow
 from adf_nb.formats.cell.declarations import ON_ERROR, declaration
 from adf_nb.formats.cell.dependencies import OPTIONAL
 from adf_nb.formats.cell.python_call import write_python_call
 from adf_nb.formats.normal_form import bare, normal_activity, normal_form
 from adf_nb.model.data_flow import DataFlow
-from adf_nb.model.definition import CONDITIONS, Definition, Scope, Step
+from adf_nb.model.definition import Definition, Scope, Step
 from adf_nb.model.durations import in_words, to_duration
 from adf_nb.model.passwords import without_passwords
+from adf_nb.model.vocabulary import CONDITIONS
 
 _LISTS = {"IfCondition": ("ifTrueActivities", "ifFalseActivities"), "Switch": ("cases", "defaultActivities")}
 

@@ -10,7 +10,8 @@ from typing import Any
 from adf_nb.errors import CellError
 from adf_nb.formats.loading.sources import UNREADABLE
 from adf_nb.json_text import parse_json
-from adf_nb.model.definition import INNER_LISTS, Definition, Step
+from adf_nb.model.definition import Definition, Step
+from adf_nb.model.vocabulary import INNER_LISTS
 
 _LINE = "line of name"
 _TOKEN = re.compile(

@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from adf_nb.engine.clock import Clock, to_time, to_timedelta
-from adf_nb.engine.window_runs import Plan, Runner, Try
+from adf_nb.engine.windows.runs import Plan, Runner, Try
 from adf_nb.errors import LimitError
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.model.values import as_declared

@@ -8,8 +8,8 @@ from numbers import Integral
 from typing import Any, Self, TypeVar
 
 from adf_nb.engine.script import Script
-from adf_nb.engine.window_runs import Plan
-from adf_nb.engine.windows import Course, Incidents, Key, Lane, lay_lanes
+from adf_nb.engine.windows.runs import Plan
+from adf_nb.engine.windows.schedule import Course, Incidents, Key, Lane, lay_lanes
 from adf_nb.errors import DefinitionError, ScenarioError
 from adf_nb.model.durations import to_duration
 from adf_nb.model.scenario import Fault, Scenario

@@ -7,7 +7,7 @@ from itertools import islice
 
 from adf_nb.engine.explain import Explanation, Line, explain
 from adf_nb.engine.simulation import Simulation
-from adf_nb.engine.windows import Course, Lane, Window
+from adf_nb.engine.windows.schedule import Course, Lane, Window
 from adf_nb.model.durations import in_words
 from adf_nb.model.windows import moment_in_words
 from adf_nb.wording import counted

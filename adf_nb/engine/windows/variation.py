@@ -12,9 +12,10 @@ from adf_nb.errors import ExpressionError
 from adf_nb.expressions.functions import FUNCTIONS
 from adf_nb.expressions.reads import dynamic_texts
 from adf_nb.expressions.syntax import Access, Call, Literal, Node, Template, parse, unwrap
-from adf_nb.model.definition import CONTAINERS, CONTROL_TYPES, Definition, Step
+from adf_nb.model.definition import Definition, Step
 from adf_nb.model.program import Program
 from adf_nb.model.values import declared_type
+from adf_nb.model.vocabulary import CONTAINERS, CONTROL_TYPES
 
 
 class _Kind(IntEnum):

@@ -10,17 +10,17 @@ from typing import Any, NoReturn
 from zlib import crc32
 
 from adf_nb.engine.clock import to_timedelta
-from adf_nb.engine.foresight import _Known
+from adf_nb.engine.declared import parameters_for
+from adf_nb.engine.foresight import Known
 from adf_nb.engine.simulation import Simulation
-from adf_nb.engine.state import parameters_for
-from adf_nb.engine.variation import telling_expressions
+from adf_nb.engine.windows.variation import telling_expressions
 from adf_nb.errors import ExpressionError
 from adf_nb.expressions import Partial, Unknown, compile_fields, compile_value, find_key
 from adf_nb.expressions.timestamps import Timestamp, ticks_of
-from adf_nb.model.definition import CONTROL_TYPES
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.model.status import SUCCEEDED
+from adf_nb.model.vocabulary import CONTROL_TYPES
 from adf_nb.model.windows import Schedule, TriggerError
 
 _ARM_EXPRESSION = re.compile(r"\[\w+\(.*\]")
@@ -111,7 +111,7 @@ class Runner:
             return None
         values = []
         if self._telling:
-            context = _Known(parameters_for(self.plan.program.root, self._parameters(first), from_parent=False))
+            context = Known(parameters_for(self.plan.program.root, self._parameters(first), from_parent=False))
             try:
                 values = [evaluate(context) for evaluate in self._telling]
             except ExpressionError:

@@ -1,0 +1,1 @@
+"""Tumbling window triggers (C52 to C54)."""

@@ -1,0 +1,152 @@
+"""From the value of a keyword in a cell to ADF's JSON. Each raises ValueError, with words that follow the keyword."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from adf_nb.expressions import compile_text, type_name
+from adf_nb.expressions.reads import dynamic_texts
+from adf_nb.expressions.syntax import is_dynamic, unwrap
+from adf_nb.model.durations import in_words, to_duration, to_timespan
+from adf_nb.model.values import to_json_value
+
+
+class Reference(str):
+    """A parameter or variable of the cell, used as a value: the expression that reads it."""
+
+    name: str
+
+
+def _dynamic(value: Any) -> bool:
+    return isinstance(value := unwrap(value), str) and is_dynamic(value)
+
+
+def any_value(value: Any) -> Any:
+    """Any JSON. An expression is checked, and wrapped as the designer wraps it."""
+    value = to_json_value(value)
+    for text in dynamic_texts(value):
+        compile_text(text)
+    return {"value": value, "type": "Expression"} if isinstance(value, str) and is_dynamic(value) else value
+
+
+def as_text(value: Any) -> Any:
+    return any_value(str(value) if type(value) is int else _checked(value, str, "text"))
+
+
+def _checked(value: Any, kind: type, description: str) -> Any:
+    if not (_dynamic(value) or (isinstance(value, kind) and isinstance(value, bool) == (kind is bool))):
+        raise ValueError(f"it takes {description}, not {value!r}.")
+    return value
+
+
+def as_flag(value: Any) -> Any:
+    return any_value(_checked(value, bool, "True or False"))
+
+
+def as_count(value: Any) -> Any:
+    if not _dynamic(value) and _checked(value, int, "a whole number") < 0:
+        raise ValueError(f"it cannot be negative, as {value} is.")
+    return any_value(value)
+
+
+def as_whole_seconds(value: Any) -> Any:
+    if _dynamic(value):
+        return any_value(value)
+    duration = to_duration(value)
+    if duration.microseconds:
+        raise ValueError(f"ADF counts this in whole seconds, and {value!r} is not.")
+    return int(duration.total_seconds())
+
+
+def as_timespan(value: Any) -> Any:
+    if _dynamic(value) or (isinstance(value, str) and re.fullmatch(r"(\d+\.)?\d+:\d+:\d+", value)):
+        return any_value(value)
+    return to_timespan(to_duration(as_whole_seconds(value)))
+
+
+def as_seconds(value: Any) -> Any:
+    """Our own types can count in fractions of a second."""
+    return (
+        as_whole_seconds(value)
+        if _dynamic(value) or not to_duration(value).microseconds
+        else to_duration(value).total_seconds()
+    )
+
+
+def as_period(value: Any) -> str:
+    return in_words(to_duration(value))
+
+
+def as_fine_timespan(value: Any) -> Any:
+    return as_period(value) if isinstance(as_seconds(value), float) else as_timespan(value)
+
+
+def as_test(value: Any) -> Any:
+    if isinstance(value, bool):
+        value = f"@bool('{str(value).lower()}')"
+    if not _dynamic(value):
+        written = f'"@{value.strip().lstrip("@")}"' if isinstance(value, str) and "(" in value else '"@equals(1, 1)"'
+        raise ValueError(f"it takes an expression, which starts with @. Write {written}.")
+    return any_value(value)
+
+
+def as_selector(value: Any) -> Any:
+    if isinstance(value, str) and "(" in value:
+        return as_test(value)
+    return {"value": unwrap(as_text(value)), "type": "Expression"}
+
+
+def as_items(value: Any) -> Any:
+    """ADF takes only an expression here, so a list becomes the one that makes it."""
+    if not isinstance(value, list | tuple | range):
+        return as_test(value)
+    items = to_json_value(value)
+    if (
+        len(items) > 3
+        and all(type(item) is int for item in items)
+        and items == list(range(items[0], items[0] + len(items)))
+    ):
+        return as_test(f"@range({items[0]}, {len(items)})")
+    return as_test(f"@createArray({', '.join(map(_term, items))})" if items else "@json('[]')")
+
+
+def _term(value: Any) -> str:
+    """A value as it is written inside an expression."""
+    if isinstance(value, str):
+        if is_dynamic(value) and (not value.startswith("@") or value[1] in "@{"):
+            raise ValueError(f"an item can be an expression, but not text with one in it, as {value!r} is.")
+        return value[1:] if is_dynamic(value) else quoted(value)
+    text = json.dumps(value, ensure_ascii=False)
+    return f"json({quoted(text)})" if isinstance(value, list | dict) else text
+
+
+def quoted(text: str) -> str:
+    """Text as it is written inside an expression."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def as_fields(value: Any) -> Any:
+    if _dynamic(_checked(value, dict, "a dict")):
+        return any_value(value)
+    return {str(key): any_value(item) for key, item in value.items()}
+
+
+def as_variable(value: Any) -> str:
+    return value.name if isinstance(value, Reference) else str(_checked(value, str, "the name of a variable"))
+
+
+def as_reference(kind: str) -> Callable[[Any], Any]:
+    """From a name, or from an object that has one, such as a pipeline of the notebook."""
+    return lambda value: {"referenceName": _checked(getattr(value, "name", value), str, "a name"), "type": kind}
+
+
+def typed(value: Any) -> dict[str, Any]:
+    """A return value in the designer's form (C31)."""
+    value = unwrap(any_value(value))
+    if isinstance(value, list):
+        return {"type": "Array", "content": list(map(typed, value))}
+    if isinstance(value, dict):
+        return {"type": "Object", "content": [{"key": key, "value": typed(item)} for key, item in value.items()]}
+    kind = "Expression" if _dynamic(value) else {"Integer": "Int"}.get(type_name(value), type_name(value))
+    return {"type": kind} if value is None else {"type": kind, "content": value}
