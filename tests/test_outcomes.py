@@ -322,7 +322,7 @@ class TestCompare:
     def test_a_difference_that_needs_a_branch_gets_a_row(self):
         text = "p = Parameter()\nwith If(p) as Check:\n  A = Copy()\nwith Else():\n  {}"
         comparison = self.compare(text.format("pass"), text.format("Fail()"))
-        assert "when nothing fails and Check takes False" in comparison.table.proof
+        assert "when nothing is made to fail and Check takes False" in comparison.table.proof
         comparison._act({"action": "row", "index": len(comparison.table.rows) - 1})
         assert repr(comparison).startswith("old: Succeeded\nnew: Failed")
 

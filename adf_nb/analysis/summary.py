@@ -66,13 +66,14 @@ class _Row:
         space = self.analysis.space
         others = [each for each in sorted(space.failures) if each not in chosen]
         self.options = {each: [each.option_in(chosen)] for each in self.analysis.decisions}
-        self._widen_decisions(outside & space.at_most(len(self.failing)))
+        as_small = space.at_most(len(self.failing))
+        self._widen_decisions(outside & as_small)
         self.working = self._needed(others, outside & self.cases())
         if len(self.working) > _WORKING:
             self.working, self.alone = [], True
-            outside, new = (each & space.at_most(len(self.failing)) for each in (outside, new))
+            outside &= as_small
         rest = self._but_for_the_first()
-        barred, wanted = rest & outside, rest & new
+        barred, wanted = rest & outside, rest & new & as_small
         for each in others if self.failing else ():
             if (wanted & space.manager.var(each)).satisfiable() and not (
                 barred & space.manager.var(each)
@@ -131,7 +132,7 @@ class _Row:
 def describe(scenario: Scenario, base: Scenario) -> str:
     """What a scenario adds to the one that all start from: `Load fails and Check takes True`."""
     names = [name for name in scenario.fail if name not in base.fail]
-    failures = f"{listing(names)} fail{'s' * (len(names) == 1)}" if names else "nothing fails"
+    failures = f"{listing(names)} fail{'s' * (len(names) == 1)}" if names else "nothing is made to fail"
     branches = [
         f"{name} takes {'its default' if choice is None else repr(choice)}"
         for name, choice in scenario.branches.items()

@@ -102,7 +102,7 @@ class _Painter:
         self.world, self.explanation, self.moment = simulation.world, explanation, moment
         self.status_of: Callable[[Record], Status] = partial(status_at, moment[1]) if moment else attrgetter("status")
         self.idle = "NotRun" if simulation.finished and not moment else "Pending"
-        self.hidden = set(explanation.hidden)
+        self.hidden = set(explanation.hidden if simulation.status is SUCCEEDED else ())
         self.hiding = {call for step in self.hidden for call in simulation.program.route_to(step)}
         cut = simulation.program if isinstance(simulation.program, CutProgram) else None
         self.breakpoint, self.left_out = cut and cut.breakpoint, cut.left_out if cut else set()

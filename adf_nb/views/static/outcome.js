@@ -85,7 +85,8 @@ class Outcome {
         TimedOut: some((fate) => fate.timed_out), Failed: some((fate) => fate.failed), Succeeded: some((fate) => fate.succeeded),
         Inactive: step.mark && some((fate) => fate.runs), Skipped: some((fate) => fate.skipped),
       };
-      const flags = { broken: this.fail.has(step.id), path: marked.path.has(step), hidden: marked.hidden.has(step) };
+      const hidden = this.verdict === "Succeeded" && marked.hidden.has(step);
+      const flags = { broken: this.fail.has(step.id), path: marked.path.has(step), hidden };
       nodes[step.number] = [telling.find((status) => had[status]) ?? "NotRun", "", flagged(flags)];
       for (const [child, conditions] of step.edges) {
         for (const [condition, letters] of Object.entries(conditions)) {
