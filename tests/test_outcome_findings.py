@@ -316,3 +316,11 @@ def test_the_corpus_findings_replay_and_their_fixes_hold(corpus):
         run = factory[finding.pipeline].run(finding.scenario)
         assert (run.status, bool(run.why().hidden_failures)) == ("Succeeded", True), finding
         assert finding.fix is None or finding.fix.apply().run(finding.scenario).status == "Failed", finding
+
+
+def test_findings_stop_at_as_many_activities_as_adf_allows():
+    chain = ["A0 = Copy()", *(f"A{i} = Copy(after=A{i - 1}.completed)" for i in range(1, 130))]
+    findings = adf_nb.parse("\n".join(chain), name="long").check()
+    assert sum(each.rule == "silent-failure" for each in findings) == 120
+    (note,) = (each for each in findings if each.rule == "not-analysed")
+    assert "Over 120 activities of 'long' have findings." in note.message

@@ -24,6 +24,11 @@ def until(body, test="@activity('Poll').output.done", options=""):
     return f"v = Variable('')\nw = Variable('')\nwith Until({test!r}, {options}) as Loop:\n{lines}"
 
 
+COUNTING = """Poll = Web()
+Add = SetVariable(w, "@concat(variables('v'), 'x')", after=Poll)
+Store = SetVariable(v, w, after=Add)"""
+
+
 def copy_to(sink, **arguments):
     outputs = [{"referenceName": "Out", "type": "DatasetReference", "parameters": arguments}]
     return f"Save = Copy(type_properties={ {'sink': sink} }, properties={ {'outputs': outputs} })"
@@ -89,6 +94,12 @@ CASES = {
         (until("Poll = Lookup()\nMove = Copy(after=Poll)"), []),
         (until("Now = SetVariable(v, '@utcNow()')", "@greater(utcNow(), '2025-01-02')"), [("Loop", "warning")]),
         (until("Set = SetVariable(v, 'x')", "@equals(variables('v'), 'x')"), []),
+        (until(COUNTING, "@equals(variables('v'), 'xxx')"), []),
+        (until(COUNTING, "@or(activity('Poll').output.done, equals(variables('v'), 'xxx'))"), [("Loop", "warning")]),
+        (
+            until(COUNTING.replace("'x'", "activity('Poll').output.x"), "@equals(variables('v'), 'x')"),
+            [("Loop", "warning")],
+        ),
     ],
     "until-timeout": [
         (until("Poll = Web()", options="timeout='7d'"), [("Loop", "warning")]),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from adf_nb.analysis.analysis import Analysis, analyse
 from adf_nb.analysis.findings import handlers, mishaps, reach, silence
 from adf_nb.analysis.findings.evidence import Evidence, bases
-from adf_nb.analysis.findings.rules import Flaw, flaw
+from adf_nb.analysis.findings.rules import MAX_ACTIVITIES, Flaw, flaw
 from adf_nb.analysis.findings.steps import is_active, waits
 from adf_nb.errors import LimitError
 from adf_nb.model.definition import Definition, Step
@@ -54,11 +54,15 @@ def _search(program: Program, definitions: Collection[Definition]) -> Iterator[F
     open_checks = [(check, step) for step in steps for check in _CHECKS]
     unseen: list[Step] = steps
     limits = []
+    flawed: dict[Definition, set[Step]] = {definition: set() for definition in definitions}
     for base in bases(program):
         evidence = Evidence(analysis := analyse(program, base))
         for check, step in open_checks.copy():
             if found := list(check(step, evidence)):
                 open_checks.remove((check, step))
+                flawed[step.definition].add(step)
+                if len(flawed[step.definition]) > MAX_ACTIVITIES:  # each takes a run, of more steps than ADF allows
+                    raise LimitError(f"Over {MAX_ACTIVITIES} activities of '{step.definition.name}' have findings.")
                 yield from found
         unseen = [step for step in unseen if not (analysis.fate(step).runs & ~analysis.doubtful).satisfiable()]
         limits += [analysis.space.most_failures] if analysis.space.most_failures else []

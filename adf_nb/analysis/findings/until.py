@@ -24,13 +24,29 @@ def pause(loop: Step) -> Iterator[Flaw]:
     if any(step.type not in _PROBES or written & variables_read(step) for step in work):
         return
     test = reads_of(loop.test)
+    tested = written.intersection(map(str.lower, test.variables))
+    if tested and not (test.activities or test.volatile) and all(_is_counter(name, steps) for name in tested):
+        return
     if work:
         message = f"'{loop.name}' repeats {listing([repr(step.name) for step in work])} with no pause."
-    elif test.volatile or written.isdisjoint(map(str.lower, test.variables)):
+    elif test.volatile or not tested:
         message = f"'{loop.name}' waits for something by testing over and over, with no pause."
     else:
         return
     yield flaw("until-without-wait", loop, f"{message} Every pass is billed. Add a Wait.")
+
+
+def _is_counter(name: str | None, steps: list[Step]) -> bool:
+    """Whether a variable's next value comes from its last, through other variables, and from nothing outside."""
+    sources: set[str] = set()
+    pending = [name]
+    for variable in pending:
+        for writer in (step for step in steps if step.writes == variable):
+            if writer.reads.activities or writer.reads.volatile:
+                return False
+            pending += variables_read(writer) - sources
+            sources |= variables_read(writer)
+    return name in sources
 
 
 def timeout(loop: Step) -> Iterator[Flaw]:
