@@ -125,10 +125,8 @@ class Foresight:
             written = {inner.writes for inner in step.walk()}
             self._following[step] = [
                 later
-                for later in step.definition.steps
-                if later.type in DECISIONS
-                and written.intersection(map(str.lower, later.reads.variables))
-                and later.may_read(step)
+                for later in step.definition.variable_tests
+                if written.intersection(map(str.lower, later.reads.variables)) and later.may_read(step)
             ]
         return self._following[step]
 

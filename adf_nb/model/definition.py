@@ -18,12 +18,7 @@ from adf_nb.model.dataset import Dataset
 from adf_nb.model.origin import Hint, Origin
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
 from adf_nb.model.values import declared_type
-from adf_nb.model.vocabulary import (
-    CONTROL_TYPES,
-    LOOPS,
-    REAL_TYPES,
-    TYPE_SPELLINGS,
-)
+from adf_nb.model.vocabulary import CONTROL_TYPES, DECISIONS, LOOPS, REAL_TYPES, TYPE_SPELLINGS
 
 MAX_ACTIVITIES = 20_000
 
@@ -114,6 +109,11 @@ class Definition:
     def misnamed(self) -> "dict[Step, None]":
         """The steps whose names ADF refuses, in order."""
         return dict.fromkeys(step for step in self.steps if not _ACCEPTED_NAME.fullmatch(step.name))
+
+    @cached_property
+    def variable_tests(self) -> "list[Step]":
+        """The If and Switch steps that read a variable."""
+        return [step for step in self.steps if step.type in DECISIONS and step.reads.variables]
 
     @property
     def is_own(self) -> bool:
