@@ -39,10 +39,11 @@ def read_json(path: Path) -> Any:
         raise LoadError(f"{path}, line {error.line}: {error.cause}") from None
 
 
-def write_json(documents: dict[Path, Any], overwrite: bool) -> None:
+def write_json(documents: dict[Path, Any], overwrite: bool, indent: str = "    ") -> None:
     try:
         texts = {
-            path: json.dumps(each, indent=4, ensure_ascii=False, allow_nan=False) for path, each in documents.items()
+            path: json.dumps(each, indent=indent, ensure_ascii=False, allow_nan=False)
+            for path, each in documents.items()
         }
     except ValueError as error:
         raise ExportError(f"The file cannot be written: {error}.") from None

@@ -242,3 +242,13 @@ def test_what_a_factorys_export_leaves_behind_is_listed(tmp_path):
     factory = load([parse("").to_adf(), trigger, {"name": "Odd", "properties": {"activities": 1}}])
     triggers, unread = map(str, factory.export(tmp_path).lacks)
     assert (triggers, unread.startswith("It was not read")) == ("Triggers are not exported: Daily.", True)
+
+
+@pytest.mark.parametrize("number", ["NaN", "Infinity", "-Infinity"])
+def test_a_number_that_json_lacks_comes_back_from_a_cell(number):
+    text = """{"name": "p", "properties": {"parameters": {"x": {"type": "float", "defaultValue": N}}, "activities": [
+        {"name": "A", "type": "WebActivity", "typeProperties": {"body": {"n": [N]}, "other": N}}]}}"""
+    pipeline = parse(text.replace("N", number))
+    again = parse(pipeline.to_cell(), name="p")
+    before, after = (json.dumps(each.to_adf(normalize=True), sort_keys=True) for each in (pipeline, again))
+    assert after == before and after.count(number) == 3

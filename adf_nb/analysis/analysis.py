@@ -171,7 +171,8 @@ class Analysis:
     def scenario(self, true_variables: set[int]) -> Scenario:
         """It names a branch for each unknown test that is reached, so that the engine assumes none."""
         name_of, values = self.program.name_of, self.space.values(true_variables)
-        fail = {name_of(step): Fault() for step in self.can_fail if self.space.breaks(step).eval(values)}
+        broken = {step for step, failure in self.space.failure_of.items() if failure.variable in true_variables}
+        fail = {name_of(step): Fault() for step in self.can_fail if step in broken}
         branches = {}
         for step in self.program.steps():
             decision = self.space.decision_of.get(step)

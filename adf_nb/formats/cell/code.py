@@ -1,6 +1,7 @@
 """Python literals and calls, broken over lines where they are long."""
 
 import json
+import math
 from typing import Any
 
 from adf_nb.expressions import Partial
@@ -21,6 +22,8 @@ def literal(value: Any, indent: str = "") -> str:
         return f"partial({literal(dict(value), indent)})"
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False) if value.isprintable() and '"' not in value else repr(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
     inner = indent + INDENT
     if isinstance(value, dict):
         return _bracketed(

@@ -108,6 +108,8 @@ class Source:
                 if not isinstance(value := self.value(fields), Mapping):
                     raise self.error(fields, "partial() takes a dict.")
                 return partial(value)
+            case ast.Call(ast.Name("float"), [ast.Constant("nan" | "inf" | "-inf" as word)], []):
+                return float(word)
         return self._literal(node) if self.namespace is None else self._evaluated(node, self.namespace)
 
     def convert(self, label: str, node: ast.expr, converter: Callable[[Any], T]) -> T:

@@ -70,7 +70,7 @@ def _identical(one: Any, other: Any) -> bool:
         return one.keys() == other.keys() and all(_identical(item, other[key]) for key, item in one.items())
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_identical, one, other))
-    return type(one) is type(other) and bool(one == other)
+    return type(one) is type(other) and (one is other or bool(one == other))  # NaN does not equal itself
 
 
 def _untyped(value: Any) -> Any:
