@@ -440,3 +440,28 @@ def test_what_cannot_be_cached_still_runs():
     result = define("A = Python(bool, args=[lock], cache='1h')", lock=threading.Lock()).run()
     assert result["A"].output is True
     assert "A was not cached" in result.why()
+
+
+@pytest.mark.parametrize(
+    ("made", "read", "change"),
+    [
+        ("held = {'rate': [1]}", "held['rate'][0]", "held['rate'][0] = 2"),
+        ("held = pd.DataFrame({'rate': [1]})", "held.rate[0]", "held.loc[0, 'rate'] = 2"),
+        ("class Held: rate = 1", "Held.rate", "Held.rate = 2"),
+        ("class Held: pass\nheld = Held(); held.rate = 1", "held.rate", "held.rate = 2"),
+    ],
+)
+def test_the_cache_sees_a_change_inside_an_object_that_the_function_reads(made, read, change):
+    names = {"__name__": "__main__", "pd": pd, "calls": [], "lock": threading.Lock()}
+    exec(f"{made}\ndef fetch():\n    with lock: calls.append(1)\n    return {read}", names)
+    pipeline = adf_nb.parse("A = Python(fetch, cache='1h')", namespace=names)
+    assert [pipeline.run()["A"].output for _ in "ab"] == [1, 1]
+    exec(change, names)
+    assert [pipeline.run()["A"].output for _ in "ab"] == [2, 2]
+    assert len(names["calls"]) == 2
+
+
+@pytest.mark.parametrize("last", ["postgresql://me:pa55w0rd@db/shop", {"password": "pa55w0rd"}])
+def test_a_password_is_masked_in_a_list_of_any_length(last):
+    run = define("A = Python(lambda: rows)", rows=[*range(20_000), last]).run()
+    assert len(run["A"].output) == 20_001 and "pa55w0rd" not in str(run["A"].output)

@@ -25,7 +25,7 @@ class Key:
     """A digest of a call: of its arguments by value, and of the function's code and of all that this refers to.
 
     A function that the user wrote is followed into the functions that it calls and the constants that it reads. Any
-    other object that it refers to counts by its identity, so a list that it logs to does not spoil the cache.
+    other object that it refers to counts by its identity. What is in those is kept beside the digest, in `contents`.
     Raises whatever pickle does for an argument that cannot be compared.
     """
 
@@ -35,11 +35,14 @@ class Key:
         self._followed: set[Any] = set()
         self._assigned: set[str] = set()
         """The outer names that the functions set themselves, such as counters. They are no inputs."""
-        digest = blake2b(repr(self._describe(call.func)).encode(errors="backslashreplace"))
-        pickler = _Pickler(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
-        pickler.describe, pickler.fast = self._describe, True  # with no memo, equal values give equal bytes
-        pickler.dump((call.args, sorted(call.keywords.items())))
-        self.digest = digest.digest()
+        code = repr(self._describe(call.func))
+        self.digest = _digest((code, call.args, sorted(call.keywords.items())), self._describe)
+        self.contents = {id(each): _contents(each) for each in {id(each): each for each in self.referents}.values()}
+
+    def inputs(self) -> dict[int, bytes | None]:
+        """The contents that the call has left as they were. So a list that it logs to does not spoil the cache."""
+        now = {id(each): each for each in self.referents}
+        return {at: before for at, before in self.contents.items() if _contents(now[at]) == before}
 
     def _describe(self, value: Any, names: tuple[str, ...] = ()) -> Any:
         """`names` are those that the code which refers to the value uses, perhaps as its attributes."""
@@ -121,9 +124,30 @@ class _Pickler(pickle.Pickler):
         return (str, (repr(self.describe(value)),)) if edited else NotImplemented
 
 
+def _digest(value: Any, describe: Callable[[Any], Any]) -> bytes:
+    digest = blake2b()
+    pickler = _Pickler(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
+    pickler.describe, pickler.fast = describe, True  # with no memo, equal values give equal bytes
+    pickler.dump(value)
+    return digest.digest()
+
+
+def _contents(value: Any) -> bytes | None:
+    """A digest of the data in an object. One that has none to compare, such as a connection, gives None."""
+    if isinstance(value, type) and value.__module__ == "__main__":
+        value = {name: each for name, each in vars(value).items() if name[:2] != "__" and not hasattr(each, "__get__")}
+    if isinstance(value, Iterator):
+        return None
+    try:
+        return _digest(value, id)
+    except Exception:  # the user's objects decide how pickling them fails
+        return None
+
+
 @dataclass(frozen=True)
 class _Entry:
     key: Key
+    inputs: dict[int, bytes | None]
     value: Any
     stored: float
     period: float
@@ -137,16 +161,18 @@ class Cache:
         self._sweep_at = 0.0
 
     def find(self, key: Key, period: timedelta) -> list[Any]:
-        """The result, if there is one young enough."""
+        """The result, if there is one young enough whose inputs have not changed."""
         entry = self._entries.get(key.digest)
-        return [deepcopy(entry.value)] if entry and monotonic() - entry.stored < period.total_seconds() else []
+        if not entry or monotonic() - entry.stored >= period.total_seconds():
+            return []
+        return [deepcopy(entry.value)] if entry.inputs.items() <= key.contents.items() else []
 
     def keep(self, key: Key, value: Any, period: timedelta) -> None:
         """Raises whatever `deepcopy` does."""
         if (now := monotonic()) > self._sweep_at:
             self._entries = {at: each for at, each in list(self._entries.items()) if now - each.stored < each.period}
             self._sweep_at = now + 1
-        self._entries[key.digest] = _Entry(key, deepcopy(value), now, period.total_seconds())
+        self._entries[key.digest] = _Entry(key, key.inputs(), deepcopy(value), now, period.total_seconds())
 
 
 CACHE = Cache()

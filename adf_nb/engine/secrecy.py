@@ -1,5 +1,6 @@
 """Keeping secure parameters, inputs and outputs out of what is shown (C39)."""
 
+import json
 import re
 from bisect import insort
 from collections.abc import Iterator
@@ -22,11 +23,17 @@ MASK = "**********"
 _SOUGHT = 100
 """This many secrets are looked for inside other text. Any more are masked where they are a whole value."""
 _ROWS = 10_000
-"""A longer list that real work returned is data. It is neither copied nor searched for addresses."""
+"""A longer list that real work returned is data. It is copied only if something in it may need a mask."""
 
 
 def is_secure_string(value: Any) -> bool:
     return isinstance(value, dict) and str(value.get("type")).lower() == "securestring" and "value" in value
+
+
+def _may_hold_password(rows: list[Any]) -> bool:
+    """One search of the whole is far quicker than a look at each value."""
+    written = json.dumps(rows, skipkeys=True, default=lambda _: None).lower()
+    return any(sign in written for sign in ("://", "passw", "pwd", "securestring"))
 
 
 class Secrets:
@@ -59,7 +66,7 @@ class Secrets:
                 value = value.replace(secret, MASK).replace(repr(secret)[1:-1], MASK)
             return discreet_text(value) if self._addresses else value
         if isinstance(value, list):
-            if self._addresses and not self._texts and len(value) > _ROWS:
+            if self._addresses and not self._texts and len(value) > _ROWS and not _may_hold_password(value):
                 return value
             return [self.mask(item) for item in value]
         if isinstance(value, dict):
