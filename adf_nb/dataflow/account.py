@@ -29,6 +29,7 @@ class Account:
             rejects += [{"sink": delivery.name, **group} for group in found]
             entry.update(rows=delivery.written, rejected=sum(group["count"] for group in found))
             entry |= {"leftOut": delivery.left_out} if delivery.left_out else {}
+            entry |= {"escaped": delivery.escaped} if delivery.escaped else {}
             if delivery.written:
                 metrics[delivery.name] = {
                     "rowsWritten": delivery.written,

@@ -18,6 +18,7 @@ ANY_NUMBER = "NUMERIC"
 _CLOCK = r"\d\d?:\d\d"
 _ZONED = "TIMESTAMP WITH TIME ZONE"
 _FRACTION_DIGITS = {"TIMESTAMP_S": 0, "TIMESTAMP_MS": 3, "TIMESTAMP_NS": 9}
+_ZERO = r"[-+0.]+(?:[eE].*)?"
 _FLOAT_NOISE = r"[-+]?\d*\.\d*(?:0{6}|9{6})\d{1,3}"
 """As in 0.30000000000000004."""
 
@@ -80,7 +81,8 @@ def _number(value: str, kind: str, notation: Notation, is_text: bool) -> Convers
             return _checked(value, "VARCHAR", worded, "true", None)
         cast, whole = f"TRY_CAST(written AS {kind})", matches("written", r"[-+]?\d{1,38}")
         kept = f"TRY_CAST({cast} AS HUGEINT) = TRY_CAST(written AS HUGEINT)"
-        valid = f"{matches('written', word)} OR isfinite({cast}) AND (NOT {whole} OR {kept})"
+        in_range = f"isfinite({cast}) AND ({cast} <> 0 OR {matches('written', _ZERO)})"
+        valid = f"{matches('written', word)} OR {in_range} AND (NOT {whole} OR {kept})"
         return _checked(value, kind, worded, valid, r"-?\d{1,7}(?:\.\d+)?")
     scale = int(exact[1]) if (exact := re.search(r",(\d+)\)", kind)) else 0
     # A spreadsheet shows a long number as 1.23457E+11 and saves that, so text with such an exponent has lost digits.

@@ -16,6 +16,20 @@ from adf_nb.dataflow.workspace import Workspace
 _NAME = r'"(?:[^"]|"")*"|[^\s"\',().]+'
 _TOKEN = re.compile(rf"'(?:[^']|'')*'|{_NAME}|.", re.DOTALL)
 _LIMITED = re.compile(rf"(?is)\s*({_NAME})\s+(?:n?varchar|n?char(?:acter)?(?:\s+varying)?)\s*\(\s*(\d+)\s*\)")
+_LENGTH = rf'"?(?:length|len|char_length|character_length)"?\((?P<column>{_NAME})\)'
+_LENGTH_CHECKS = (
+    rf"\({_LENGTH} (?P<sign><=?) (?P<limit>\d+)\)",
+    rf"\((?P<limit>\d+) (?P<sign>>=?) {_LENGTH}\)",
+    rf"\({_LENGTH} (?P<sign>BETWEEN) \d+ AND (?P<limit>\d+)\)",
+)
+
+
+@dataclass(frozen=True)
+class LengthLimit:
+    column: str
+    characters: int
+    is_all: bool
+    """Its CHECK asks nothing else."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,15 @@ def with_length_checks(columns: str) -> str:
     items = [item for item in _items(f"({uncommented})") if item]
     limits = (match for item in items if (match := _LIMITED.match(item)))
     return ", ".join([*items, *(f"CHECK (length({match[1]}) <= {match[2]})" for match in limits)])
+
+
+def length_limit(check: str) -> LengthLimit | None:
+    """The most that a CHECK, as the catalog writes it, lets a column hold."""
+    for pattern in _LENGTH_CHECKS:
+        if match := re.fullmatch(pattern, check):
+            characters = int(match["limit"]) - (match["sign"] in ("<", ">"))
+            return LengthLimit(_unquoted(match["column"]), characters, is_all=match["sign"] != "BETWEEN")
+    return None
 
 
 def read_catalog(space: Workspace, table: str) -> Catalog | None:

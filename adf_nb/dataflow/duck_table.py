@@ -1,21 +1,18 @@
 """A DuckDB table as a sink. DuckDB cannot undo one row, so every reject is found first, from the table's catalog."""
 
-import re
 from bisect import bisect_right
 from contextlib import suppress
 
 import duckdb
 
 from adf_nb.dataflow.control import FlowError
-from adf_nb.dataflow.duck_catalog import Catalog, name_parts, read_catalog, with_length_checks
+from adf_nb.dataflow.duck_catalog import Catalog, length_limit, name_parts, read_catalog, with_length_checks
 from adf_nb.dataflow.duck_keys import Keys
 from adf_nb.dataflow.rejects import CHECK, CONVERSION, NO_REJECTS, NULL
 from adf_nb.dataflow.screening import Fitted, Rule, length_rule, screen
 from adf_nb.dataflow.sql import ROW, find, name, text, within
 from adf_nb.dataflow.workspace import Workspace
 from adf_nb.model.data_flow import Table
-
-_LENGTH_CHECK = re.compile(r'\("?(?:length|len|char_length)"?\(("[^"]+"|\w+)\) <= (\d+)\)')
 
 
 class DuckLoader:
@@ -59,7 +56,9 @@ class DuckLoader:
             for column in catalog.not_null
             if known([name(column)])
         ]
-        rules += [self._check(catalog, check, keys.shape) for check in catalog.checks if known([check])]
+        rules += [
+            rule for check in catalog.checks if known([check]) for rule in self._check(catalog, check, keys.shape)
+        ]
         rules += [keys.taken(key, catalog.sql) for key in unique]
         rules += [keys.dangling(each, catalog.schema) for each in references if each not in inward]
         screen(home, relation, [*fitted.rules, *rules], found)
@@ -86,16 +85,21 @@ class DuckLoader:
             relation = f"(SELECT * REPLACE ({collated}) FROM {relation})"
         return relation, rules
 
-    def _check(self, catalog: Catalog, check: str, relation: str) -> Rule:
-        """A CHECK passes on NULL, and fails where it raises an error."""
-        limited = _LENGTH_CHECK.fullmatch(check)
+    def _check(self, catalog: Catalog, check: str, relation: str) -> list[Rule]:
+        """A CHECK passes on NULL, and fails where it raises an error. Text too long for it is a truncation."""
+        rules, limit = [], length_limit(check)
         texts = (target.name for target in catalog.targets if target.type == "VARCHAR")
-        if limited and (column := find(limited[1].strip('"'), texts)):
-            return length_rule(column, int(limited[2]))
+        if limit and (column := find(limit.column, texts)):
+            rules.append(length_rule(column, limit.characters))
+            if limit.is_all:
+                return rules
         passes = f"CAST({check} AS INTEGER) IS DISTINCT FROM 0"
         guarded = f"TRY({passes}) IS NOT TRUE"
         broken = guarded if self.home.binds(f"SELECT {guarded} FROM {relation}") else f"NOT ({passes})"
-        return Rule(CHECK, broken, text(f"The row breaks CHECK {check if check[0] == '(' else f'({check})'}."))
+        return [
+            *rules,
+            Rule(CHECK, broken, text(f"The row breaks CHECK {check if check[0] == '(' else f'({check})'}.")),
+        ]
 
     def write(self, first: int, last: int, doomed: bool) -> int:
         self.home.run("BEGIN")

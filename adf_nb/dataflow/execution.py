@@ -217,7 +217,7 @@ class _Execution:
         if isinstance(sink, File):
             self.control.report("writing", delivery.name, 0, rows.count)
             delivery.strike()
-            write_file(sink, rows, self.notations)
+            delivery.escaped = write_file(sink, rows, self.notations, diverted=delivery is not self.account.main)
             delivery.written, delivery.settled = rows.count, last
         elif fitted:
             load, loader = Load(delivery, sink, self.space, self.databases, last), self.loaders[id(sink)]

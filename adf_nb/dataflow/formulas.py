@@ -25,6 +25,9 @@ Node = dict[str, Any]
 """Part of the tree that DuckDB's json_serialize_sql gives."""
 
 _ON_TEXT = ("||", "concat", "concat_ws", "hash", "md5", "OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
+_CHOICES = ("CASE_EXPR", "OPERATOR_COALESCE")
+_TIDYING = ("COLUMN_REF", *_CHOICES, "nullif", "trim", "ltrim", "rtrim", "replace", "regexp_replace")
+"""What these give is still the source's value."""
 _LOOKS = {NUMBER: r"'-?\d+(\.\d+)?'", DATE: rf"'{ISO_DAY}.*'"}
 _TRIES = 64
 
@@ -38,6 +41,12 @@ class Formula:
     """For each typed copy, a test for a value that it cannot hold, the column, and the family that it wanted."""
     guarded: bool
     """It also looks at the text of each such column, so it may well have an answer for a bad value."""
+    untyped: bool
+    """If it gives text, that is only because CSV has no other type."""
+
+
+def _operation(node: Node) -> str:
+    return str(node.get("function_name", node["type"]))
 
 
 def _operands(node: Any) -> Iterator[Node]:
@@ -103,13 +112,34 @@ class _Compiler:
     def formula(self) -> Formula:
         root = self.selected[0]
         uses = self.settle(root, None)
+        untyped = self.passes_on_untyped(root)
         typed = dict.fromkeys(self.columns[id(use)] for use in uses if self.is_typed(use))
         as_text = {self.columns[id(use)] for use in uses if not self.is_typed(use)}
         unreadable = []
         for column in typed:
             kind = self.formulas.inferred(column).type
             unreadable.append((str(convert(column, kind, self.formulas.notations).fails), column, str(family(kind))))
-        return Formula(self.sql(root), self.over(), unreadable, as_text.issuperset(typed))
+        return Formula(self.sql(root), self.over(), unreadable, as_text.issuperset(typed), untyped)
+
+    def column(self, node: Node) -> Column | None:
+        """The one that a node names."""
+        if id(node) in self.columns:
+            return self.columns[id(node)]
+        names = node["column_names"] if node["class"] == "COLUMN_REF" else []
+        found = find(names[0], self.rows.names) if len(names) == 1 else None
+        return self.rows.columns[self.rows.names.index(found)] if found else None
+
+    def passes_on_untyped(self, node: Node) -> bool:
+        if column := self.column(node):
+            return column.untyped
+        return _operation(node) in _TIDYING and any(map(self.passes_on_untyped, _operands(node)))
+
+    def chooses_a_code(self, node: Node) -> bool:
+        """Whether it may give a value such as 007, which must then stay text, as must the other choices."""
+        columns = (column for each in _operands(node) if (column := self.column(each)) and column.untyped)
+        return _operation(node) in _CHOICES and any(
+            not self.formulas.declared_family(each) and self.formulas.inferred(each).codes for each in columns
+        )
 
     def over(self) -> str:
         copies = "".join(f", {sql} AS {name(copy)}" for copy, sql in self.copies.items())
@@ -151,17 +181,16 @@ class _Compiler:
         return self.formulas.space.binds(f"SELECT {self.sql(node)} FROM {self.over()}")
 
     def settle_use(self, use: Node, parent: Node | None) -> list[Node]:
-        if len(use["column_names"]) > 1 or not (found := find(use["column_names"][0], self.rows.names)):
+        if not (column := self.column(use)):
             return []
-        column = self.rows.columns[self.rows.names.index(found)]
-        self.formulas.used.add(found)
-        use["column_names"] = [found]
+        self.formulas.used.add(column.name)
+        use["column_names"] = [column.name]
         if not column.is_text or not parent:
             return []
         self.columns[id(use)] = column
         if parent["class"] == "CAST":
             self.read_in_standard_notation(use, column)
-        elif column.untyped and parent.get("function_name", parent["type"]) not in _ON_TEXT:
+        elif column.untyped and _operation(parent) not in _ON_TEXT:
             self.read(use, self.wants_type(column, parent))
         return [use]
 
@@ -175,9 +204,9 @@ class _Compiler:
 
     def wants_type(self, column: Column, parent: Node) -> bool:
         """Where text would be valid SQL too, which of the two is meant."""
-        if not (wanted := self.formulas.family(column)):
+        if not (wanted := self.formulas.family(column)) or self.chooses_a_code(parent):
             return False
-        operation = str(parent.get("function_name", parent["type"]))
+        operation = _operation(parent)
         if parent["class"] == "FUNCTION" and operation not in ("greatest", "least", "min", "max", "nullif"):
             if self.binds(parent):
                 return False

@@ -36,6 +36,8 @@ class Delivery:
     """The rows that a trigger took without an error."""
     left_out: Sequence[str] = ()
     """The columns that the sink does not have."""
+    escaped: int = 0
+    """The values that were marked, so that no spreadsheet takes them for formulas."""
     seconds: float = 0
     rejects_file: RejectsFile | None = None
 

@@ -24,6 +24,7 @@ _PLAIN_DAYS = (
     ),
 )
 _EITHER_DAY = r"\s*(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)(?: .*)?"
+_MONTH = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\b"
 _EITHER_NUMBER = r"\s*[-+]?[1-9]\d{0,2}%s\d{3}\s*"
 
 
@@ -43,7 +44,7 @@ def looks_like_number(value: str) -> str:
 
 
 def looks_like_date(value: str) -> str:
-    return matches(value, rf"{_EITHER_DAY}|\s*\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:[ T].*)?|.*\b[A-Z][a-z]{{2,8}}\b.*\d{{4}}")
+    return matches(value, rf"{_EITHER_DAY}|\s*\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:[ T].*)?|.*{_MONTH}.*\d{{4}}")
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ DECLARE staged record; detail text; constraint_name text; inserted bigint := 0;
 BEGIN
     FOR staged IN SELECT * FROM pg_temp.adf_nb_rows ORDER BY number LOOP
         BEGIN
+            {guards}
             INSERT INTO {table} ({columns}) VALUES ({values});
             IF FOUND THEN inserted := inserted + 1; END IF;
         EXCEPTION WHEN data_exception OR integrity_constraint_violation OR with_check_option_violation
@@ -63,6 +64,12 @@ BEGIN
     RETURN QUERY SELECT inserted, '', '', '';
 END
 """
+_GUARD = """
+IF {value}::{declared} <> {value}::{unlimited} THEN
+    RAISE data_exception USING MESSAGE = {start} || {value} || '''.';
+END IF;
+"""
+"""For the numbers that DuckDB has no type for, which the server would round."""
 
 
 class PostgresLoader:
@@ -80,7 +87,7 @@ class PostgresLoader:
         found = [each for each in names if self._run("SELECT to_regclass(%s)", [each])[0][0]]
         self._name = (found or names[1:])[0]
         described = self._run(_COLUMNS, {"table": self._name}) if found else []
-        self._casts = {title: unlimited for title, _, unlimited, *_ in described}
+        self._casts = {title: "numeric" if unlimited == "money" else unlimited for title, _, unlimited, *_ in described}
         self.targets = [_target(title, kind, generated, required) for title, kind, _, generated, required in described]
 
     def _run(self, sql: str, parameters: Any = None) -> list[Any]:
@@ -112,7 +119,18 @@ class PostgresLoader:
 
     def _prepare(self, filled: list[Target]) -> None:
         """The casts name no length, as `::varchar(5)` would cut a value short without an error."""
+        guards = (
+            _GUARD.format(
+                value=f"staged.c{index}",
+                declared=target.declared,
+                unlimited=self._casts[target.name],
+                start=text(f"Column {target.name} is {target.declared}, which cannot hold '"),
+            )
+            for index, target in enumerate(filled)
+            if target.declared.startswith("numeric(") and not target.type.startswith("DECIMAL")
+        )
         loop = _LOOP.format(
+            guards="".join(guards),
             table=self._name,
             columns=", ".join(name(target.name) for target in filled),
             values=", ".join(f"staged.c{index}::{self._casts[target.name]}" for index, target in enumerate(filled)),
@@ -184,7 +202,7 @@ def _target(title: str, declared: str, generated: bool, required: bool) -> Targe
     digits = re.match(r"time(?:stamp)?\((\d)\)", declared)
     return Target(
         title,
-        duck_type(declared) or ("JSON" if declared in ("json", "jsonb") else other),
+        duck_type(declared) or {"json": "JSON", "jsonb": "JSON", "money": "DECIMAL(19,2)"}.get(declared, other),
         declared,
         required,
         generated,

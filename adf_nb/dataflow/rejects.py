@@ -23,7 +23,7 @@ SAMPLES = 5
 _CHUNK = 122_880
 """One of DuckDB's row groups. Sorting more at once only takes more memory."""
 _FORMULA = r"(?s)'*(?:\s*[-=+@]|[\t\r]).*"
-_PLAIN_NUMBER = r"[-+]?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?"
+PLAIN_NUMBER = r"[-+]?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?"
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,14 @@ KEY, UNIQUE_INDEX = Cause("key", 2627), Cause("key", 2601)
 MALFORMED, OTHER = Cause("malformed row", 4832), Cause("other", 50000)
 
 
-def escaped(value: str) -> str:
+def escaped(value: str, spared: str = PLAIN_NUMBER) -> str:
     """Text that no spreadsheet takes for a formula. One that only looks escaped is too, so that it can be undone."""
     risky = f"({value} < '0' OR {value} >= '=' AND {value} < 'A') AND {matches(value, _FORMULA)}"
-    return f"CASE WHEN {risky} AND NOT {matches(value, _PLAIN_NUMBER)} THEN '''' || {value} ELSE {value} END"
+    return f"CASE WHEN {risky} AND NOT {matches(value, spared)} THEN '''' || {value} ELSE {value} END"
+
+
+def escaped_titles(space: Workspace, titles: list[str]) -> list[str]:
+    return list(space.value(f"SELECT list_transform(?, lambda title: {escaped('title')})", [titles]))
 
 
 def unescaped(value: str) -> str:
@@ -137,7 +141,7 @@ class RejectsFile:
 
     def _header(self) -> str:
         titles = [each + "_" * (each.lower() in EXTRA_COLUMNS) for each in self.source.names]
-        safe = self.space.value(f"SELECT list_transform(?, lambda title: {escaped('title')})", [titles])
+        safe = escaped_titles(self.space, titles)
         quoted = (name(title) if set(title) & set(',;"\r\n') else title for title in (*safe, *EXTRA_COLUMNS))
         return ",".join(quoted) + "\n"
 

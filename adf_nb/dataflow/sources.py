@@ -1,6 +1,8 @@
 """Reading a flow's source into its workspace."""
 
+import sys
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -82,10 +84,12 @@ def _read_dicts(space: Workspace, rows: list[Mapping[Any, Any]]) -> Rows:
 
 def _of_one_type(values: list[Any]) -> list[Any]:
     """Mixed values become text, which loses nothing."""
-    values = [None if value != value else value for value in values]
+    missing = getattr(sys.modules.get("pandas"), "NA", None)  # it cannot be compared
+    values = [None if value is missing or value != value else value for value in values]
     kinds = {type(value) for value in values if value is not None}
+    zoned = {value.tzinfo is not None for value in values if isinstance(value, datetime)}
     if kinds == {int, float} and all(value is None or abs(value) < 2**53 for value in values):
         return [value if value is None else float(value) for value in values]
-    if len(kinds) > 1 or (kinds == {int} and any(abs(value or 0) >= 2**127 for value in values)):
+    if len(kinds) > 1 or len(zoned) > 1 or (kinds == {int} and any(abs(value or 0) >= 2**127 for value in values)):
         return [value if value is None else str(value) for value in values]
     return values

@@ -1,6 +1,6 @@
 """Derive, Where and Split. A row for which an expression cannot be worked out leaves the stream as a reject."""
 
-from adf_nb.dataflow.formulas import Formulas
+from adf_nb.dataflow.formulas import Formula, Formulas
 from adf_nb.dataflow.rejects import CONVERSION
 from adf_nb.dataflow.sql import ROW, find, name, shown, text
 from adf_nb.dataflow.workspace import Column, Rows
@@ -20,8 +20,10 @@ class Steps:
         for title, sql in step.columns.items():
             title = find(title, rows.names) or title
             kept = [column for column in rows.columns if column.name != title]
-            table = self._evaluate(sql, rows, title, [column.sql for column in kept])
-            made = Column(title, dict(self.space.types(f"SELECT * FROM {table}"))[title], table)
+            formula = self.formulas.compile(sql, rows)
+            table = self._evaluate(sql, formula, title, [column.sql for column in kept])
+            kind = dict(self.space.types(f"SELECT * FROM {table}"))[title]
+            made = Column(title, kind, table, untyped=formula.untyped and kind == "VARCHAR")
             columns = [made if column.name == title else column for column in rows.columns]
             rows = Rows(table, tuple(columns if made in columns else [*columns, made]), rows.count)
             rows = self.space.where(rows, f"{_PROBLEM} IS NULL")
@@ -52,15 +54,14 @@ class Steps:
 
     def _divide(self, condition: str, rows: Rows) -> tuple[Rows, Rows]:
         """A condition that is NULL does not match."""
-        table = self._evaluate(condition, rows, "verdict", [], "BOOLEAN")
+        table = self._evaluate(condition, self.formulas.compile(condition, rows), "verdict", [], "BOOLEAN")
         judged = f"SELECT {ROW} FROM {table} WHERE {_PROBLEM} IS NULL AND verdict"
         divided = self._among(rows, f"{judged} IS TRUE", True), self._among(rows, f"{judged} IS NOT TRUE", True)
         self.space.run(f"DROP TABLE {table}")
         return divided
 
-    def _evaluate(self, sql: str, rows: Rows, title: str, kept: list[str], kind: str | None = None) -> str:
+    def _evaluate(self, sql: str, formula: Formula, title: str, kept: list[str], kind: str | None = None) -> str:
         """Make a table of `ROW`, the kept columns, the expression's value under its title, and the row's problem."""
-        formula = self.formulas.compile(sql, rows)
         value = f"CAST({formula.sql} AS {kind})" if kind else formula.sql
         # TRY gives NULL for an error, which the struct tells from a NULL value. It refuses windows and random().
         result, order = f"TRY({{'value': {value}}})", ""

@@ -1,6 +1,6 @@
 """Files as people save them, and the other sources."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -151,3 +151,9 @@ def test_the_default_database_and_a_connection_of_the_users():
     assert run("Query('FROM adf_nb_test'), Table('t', database=mine)", {"mine": connection}).error is None
     duckdb.execute("DROP TABLE adf_nb_test")
     assert connection.sql("FROM t").fetchall() == [(1,)] and connection.sql("SHOW TABLES").fetchall() == [("t",)]
+
+
+def test_dicts_with_pandas_missing_value_and_times_with_and_without_a_zone(duck):
+    rows = [{"n": pd.NA, "at": datetime(2024, 1, 1, 5)}, {"n": 1, "at": datetime(2024, 1, 1, 5, tzinfo=UTC)}]
+    run("rows, Table('t', database=db)", {"rows": rows, "db": duck.address})
+    assert duck("FROM t") == [(None, "2024-01-01 05:00:00"), (1, "2024-01-01 05:00:00+00:00")]

@@ -115,3 +115,24 @@ def test_refusals(steps, message):
     save("old", "out.csv")
     assert message in run(f"'in.csv', {steps}, File('out.csv')").error.message
     assert Path("out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("sql", ["CASE WHEN id = 1 THEN zip END", "coalesce(zip, other)", "if(id > 1, other, zip)"])
+def test_a_chosen_code_keeps_its_zeros(duck, sql):
+    duck.load("id,zip,other\n1,01067,10115\n2,,20095\n", steps=f"Derive(chosen={sql!r})")
+    assert duck.column("chosen")[0] == "01067"
+
+
+@pytest.mark.parametrize("sql", ["{}", "trim({})", "nullif(replace({}, '$', ''), 'n/a')"])
+def test_a_renamed_or_tidied_number_still_compares_as_one(duck, sql):
+    duck.load("id,a,b\n1,10,9\n2,9,10\n", steps=f"Derive(x={sql.format('a')!r}, y={sql.format('b')!r}), Where('x > y')")
+    assert duck("SELECT id, x FROM t") == [(1, 10)]
+
+
+def test_diverted_text_is_no_formula_and_the_output_says_so():
+    notes = ["=1+1", "@SUM(A1)", "-2+3", "+49 (30) 123-4", "-5", "-", "'=1"]
+    save("id,=note\n" + "".join(f"{id},{note}\n" for id in (1, 2) for note in notes))
+    result = run("'in.csv', Split('id = 1', File('aside.csv')), File('rest.csv')")
+    assert [row["'=note"] for row in saved("aside.csv")] == [f"'{note}" for note in notes[:3]] + notes[3:]
+    assert result.output["steps"][1]["streams"][0]["escaped"] == 3
+    assert [row["=note"] for row in saved("rest.csv")] == notes

@@ -94,3 +94,34 @@ def test_no_error_shows_a_password(pg, address):
     result = Database(address.format(host=f"127.0.0.1:{port}", port=port)).load("id\n1\n")
     assert result.error and result.error.__context__ is None
     assert "hun" not in repr(result) and "ter2" not in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("check", "empty"),
+    [
+        ("length(s) < 4", None),
+        ("3 >= len(s)", None),
+        ("character_length(S) <= 3", None),
+        ("length(s) BETWEEN 1 AND 3", 547),
+    ],
+)
+def test_a_check_on_length_is_a_truncation(duck, check, empty):
+    duck.create(f"id INTEGER, s VARCHAR CHECK ({check})")
+    duck.load('id,s\n1,äbc\n2,abcd\n3,""\n', LENIENT)
+    assert [codes().get(row) for row in (1, 2, 3)] == [None, 2628, empty]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fits", "rounded"),
+    [
+        ("money", "1.25", "1.005"),
+        ("numeric(50,2)", "1.25", "1.005"),
+        ("numeric(5,-2)", "1200", "1234"),
+        ("numeric(5,2)[]", "{1.25}", "{1.005}"),
+        ("real", "0e5", "1e-50"),
+    ],
+)
+def test_postgres_rounds_no_number(pg, kind, fits, rounded):
+    pg.create(f"id INTEGER, n {kind}")
+    pg.load(f"id,n\n1,{fits}\n2,{rounded}\n", LENIENT)
+    assert (pg.column(), codes()) == ([1], {2: 245})

@@ -122,3 +122,9 @@ def test_file_sinks_keep_codes_and_write_standard_notation(duck):
     run("'in.csv', Split('true', File('a.csv'), 'true', File('a.parquet'), all_matches=True)")
     assert duck("SELECT content FROM read_text('a.csv')") == [("zip,price,day\n01067,1.50,2024-02-13\n",)]
     assert duck("FROM 'a.parquet'") == [("01067", Decimal("1.5"), date(2024, 2, 13))]
+
+
+@pytest.mark.parametrize("values", [["192.168.100.200", "10.100.200.123"], ["123 456 789", "234 567 890"]])
+def test_grouped_codes_are_not_taken_for_numbers(duck, values):
+    duck.load("id,code\n" + "".join(f"1,{value}\n" for value in values))
+    assert duck.column("code") == values
