@@ -252,3 +252,24 @@ def test_a_number_that_json_lacks_comes_back_from_a_cell(number):
     again = parse(pipeline.to_cell(), name="p")
     before, after = (json.dumps(each.to_adf(normalize=True), sort_keys=True) for each in (pipeline, again))
     assert after == before and after.count(number) == 3
+
+
+def test_a_fix_written_back_changes_only_its_own_lines(tmp_path):
+    factory_of(main="Load = ExecutePipeline('child')\nWeb(after=Load.failed)", child="Copy()").export(tmp_path)
+    main, child = (tmp_path / "pipeline" / f"{name}.json" for name in ("main", "child"))
+    before = json.dumps(json.loads(main.read_text()), indent="\t", sort_keys=True)
+    main.write_text(before)
+    child.write_text(commented := "// by Ann\n" + json.dumps(json.loads(child.read_text()), sort_keys=True))
+    finding = next(each for each in load(tmp_path).check() if each.fix)
+    finding.fix.apply().export(tmp_path, overwrite=True)
+    after = iter(main.read_text().replace(",", "").splitlines())
+    assert all(line in after for line in before.replace(",", "").splitlines()) and "Rethrow" in main.read_text()
+    assert child.read_text() == commented
+
+
+def test_a_path_that_ends_in_json_is_the_file(tmp_path):
+    factory = factory_of(main="ExecutePipeline('child')", child="Copy()")
+    assert factory["child"].export(tmp_path / "c.json").files == [tmp_path / "c.json"]
+    assert json.loads((tmp_path / "c.json").read_text()) == factory["child"].to_adf()
+    with pytest.raises(ExportError, match="can hold one pipeline, and there are 2"):
+        factory["main"].export(tmp_path / "m.json")

@@ -324,3 +324,10 @@ def test_findings_stop_at_as_many_activities_as_adf_allows():
     assert sum(each.rule == "silent-failure" for each in findings) == 120
     (note,) = (each for each in findings if each.rule == "not-analysed")
     assert "Over 120 activities of 'long' have findings." in note.message
+
+
+def test_work_that_runs_with_or_without_the_failure_is_not_called_its_handler():
+    cell = "A = Copy()\nB = Copy()\nwith If(any_succeeded(A, B)) as Any:\n    Publish = Script()"
+    assert {each.message.split(". ")[1] for each in parse(cell).check()} == {
+        "'Any' looks at how it ended, but no alert on failed runs fires."
+    }

@@ -11,6 +11,7 @@ from adf_nb.errors import ExportError
 from adf_nb.formats.file_names import file_name
 from adf_nb.formats.loading.arm import escaped
 from adf_nb.formats.requirements import inexpressible, lacks
+from adf_nb.formats.revision import revised
 from adf_nb.json_text import write_json
 from adf_nb.model.definition import Definition
 from adf_nb.model.passwords import without_passwords
@@ -76,7 +77,8 @@ def export(roots: Sequence[Definition], path: Path, format: str, overwrite: bool
     ]:
         raise ExportError(f"Different pipelines are named {listing(clashes)}. Export one factory's folder at a time.")
     documents = {"git": _git_files, "arm": _arm_template, "fabric": _fabric_items}[format](definitions, path)
-    write_json(documents, overwrite)
+    indent = "  " if fabric else "\t"  # as the designers write them
+    write_json(revised(documents) if overwrite else documents, overwrite, indent)
     return Exported(list(documents), invalid + [lack for each in definitions for lack in lacks(each, fabric)])
 
 
@@ -88,8 +90,13 @@ def _by_name(child: Definition, called: str) -> str:
     return called if called.lower() == child.name.lower() else child.name
 
 
-def _git_files(definitions: list[Definition], folder: Path) -> dict[Path, Any]:
-    return {folder / "pipeline" / f"{_file_name(each)}.json": to_document(each, _by_name) for each in definitions}
+def _git_files(definitions: list[Definition], path: Path) -> dict[Path, Any]:
+    if path.suffix.lower() == ".json":
+        if len(definitions) != 1:
+            found = f"'{path}' can hold one pipeline, and there are {len(definitions):,}, children included"
+            raise ExportError(f"Nothing was written. {found}. Name a folder, or ask for the format arm.")
+        return {path: to_document(definitions[0], _by_name)}
+    return {path / "pipeline" / f"{_file_name(each)}.json": to_document(each, _by_name) for each in definitions}
 
 
 def _arm_template(definitions: list[Definition], path: Path) -> dict[Path, Any]:

@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         verb.add_argument("--json", action="store_true", help="print JSON")
     checking.add_command_options(subparsers.choices["check"])
     lab = subparsers.add_parser(
-        "lab", help="open JupyterLab on the first lesson; other options go to JupyterLab", allow_abbrev=False
+        "lab", help="open JupyterLab on the course; other options go to JupyterLab", allow_abbrev=False
     )
     lab.add_argument("--dir", type=Path, default=Path("adf-nb-lessons"), help="where the lessons are copied to")
     try:

@@ -65,7 +65,9 @@ def _describe(step: Step, witness: Witness, evidence: Evidence) -> Flaw:
     handlers = [each for each in acting if does_work(each)] or acting
     opening = f"When {_circumstances(step, witness, evidence)}, the run still succeeds"
     severity: Severity = "warning"
-    if handlers:
+    if handlers and all(each.scope.owner in acting and _runs_anyway(each, evidence) for each in handlers):
+        message = f"{opening}. '{acting[0].name}' looks at how it ended, but no alert on failed runs fires."
+    elif handlers:
         verb = "handle" if len(handlers) > 1 else "handles"
         message = f"{opening}. {quoted_names(handlers)} {verb} the failure, but no alert on failed runs fires."
     elif probe := next((edge.child for edge in step.outgoing if _probes(edge.child, step)), None):
@@ -78,6 +80,12 @@ def _describe(step: Step, witness: Witness, evidence: Evidence) -> Flaw:
         message, severity = f"{opening}, and nobody is told: nothing handles the failure, and {why}.", "error"
     mend = partial(mend_silence, evidence.program, step, reactions)
     return flaw(RULE, step, message, severity, witness.scenario, mend)
+
+
+def _runs_anyway(step: Step, evidence: Evidence) -> bool:
+    """Whether it is ordinary work, which runs in every scenario with no failures."""
+    analysis = evidence.analysis
+    return not (analysis.space.at_most(0) & ~analysis.fate(step).runs).satisfiable()
 
 
 def _circumstances(step: Step, witness: Witness, evidence: Evidence) -> str:
