@@ -89,3 +89,12 @@ def test_output_survives_an_ascii_terminal(tmp_path):
     command = [sys.executable, "-m", "adf_nb", "run", tmp_path]
     done = subprocess.run(command, env={**os.environ, "PYTHONIOENCODING": "ascii"}, capture_output=True, text=True)
     assert (done.returncode, "Caf\\xe9 is a leaf" in done.stdout) == (0, True)
+
+
+def test_a_patterns_name_is_a_source_unless_a_path_has_it(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["compare", "try-catch", "rethrow"]) == 0
+    assert "Try-Catch ends Succeeded, and Rethrow ends Failed" in capsys.readouterr().out
+    assert main(["check", "polling"]) == 2
+    parse("Try = Copy()", "mine").export("try-catch")
+    assert main(["run", "try-catch", "--fail", "Try"]) == 1

@@ -1,10 +1,13 @@
 """From the SOURCE of a verb to its pipeline."""
 
+import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 import adf_nb
-from adf_nb.api.factory import Factory
+from adf_nb.api.factory import Factory, parse
+from adf_nb.api.patterns import PATTERNS
 from adf_nb.api.pipeline import Pipeline
 from adf_nb.errors import NotFoundError
 from adf_nb.frontends.options import Parser, UsageError
@@ -26,9 +29,20 @@ def loaded(source: str) -> Factory:
     return factory
 
 
+def _named(source: str, find: Finder) -> Pipeline | None:
+    """A pattern's name stands for that pattern, unless the user has a pipeline or a path of that name."""
+    pattern = next((each for each in PATTERNS if each.name == source), None)
+    if pattern is None or os.path.lexists(source):
+        return find(source)
+    with suppress(NotFoundError):
+        if own := find(source):
+            return own
+    return parse(pattern.body, pattern.title)
+
+
 def choose(source: str, name: str | None, find: Finder) -> Pipeline:
     """With no name, the one pipeline that no other calls."""
-    if known := find(source):
+    if known := _named(source, find):
         if name is not None:
             raise UsageError(f"'{source}' is a pipeline already. --pipeline chooses one from a file or folder.")
         return known
