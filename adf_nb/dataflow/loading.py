@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from adf_nb.dataflow.control import FlowError, Outage
 from adf_nb.dataflow.databases import Databases
@@ -69,6 +70,7 @@ class Load:
         self.delivery, self.table, self.space, self.databases, self.last = delivery, table, space, databases, last
         self.total = delivery.rows.count + space.value(f"SELECT count(*) FROM {delivery.rejects}")
         self.batches = self._plan()
+        self._reported = 0
 
     def _plan(self) -> list[_Batch]:
         outage, total = self.delivery.outage, self.total
@@ -92,12 +94,8 @@ class Load:
     def run(self, loader: Loader) -> None:
         delivery, done, rejected = self.delivery, 0, 0
         for batch in self.batches:
-
-            def report(start: int = done, size: int = batch.size) -> None:
-                self.space.control.report("writing", delivery.name, start + int(size * loader.share_done()), self.total)
-
-            self.space.control.report("writing", delivery.name, done, self.total)
-            self.databases.tick = report
+            self._report(done)
+            self.databases.tick = partial(self._report_part, loader, done, batch.size)
             try:
                 rejected += self._write(loader, batch)
             except BaseException:
@@ -116,6 +114,14 @@ class Load:
                 f"wrote {delivery.written:,}. report_success=True would let the activity succeed.",
                 "DF-MSSQL-ErrorRowsFound",
             )
+
+    def _report(self, done: int) -> None:
+        """It never goes back, as a database's own figure does with each new statement, such as the commit."""
+        self._reported = max(self._reported, done)
+        self.space.control.report("writing", self.delivery.name, self._reported, self.total)
+
+    def _report_part(self, loader: Loader, start: int, size: int) -> None:
+        self._report(start + int(size * loader.share_done()))
 
     def _write(self, loader: Loader, batch: _Batch) -> int:
         """Gives the number of rejects."""

@@ -1,7 +1,7 @@
 """Reading a flow's source into its workspace."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -66,12 +66,23 @@ def _read_held(space: Workspace, data: Any) -> Rows:
     if not (hasattr(data, "columns") or hasattr(data, "__arrow_c_stream__")):
         given = "an empty list, which has no columns" if isinstance(data, list) and not data else type(data).__name__
         raise FlowError(f"A flow's source is a path, a DataFrame or a list of dicts, not {given}.")
-    if any(getattr(getattr(data, "index", None), "names", ())):  # a named index of pandas is data
-        data = data.reset_index(drop=all(each in data.columns for each in data.index.names))
+    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
+        data = _whole_frame(data, pandas.api.types.infer_dtype)
     # DuckDB types a column of Python objects by a sample, and would round the 1.5 that it did not see.
     space.run(f"SET pandas_analyze_sample = {2**62}")
     space.connection.register(view := space.fresh(), data)
     return space.stage(f"SELECT * FROM {view}")
+
+
+def _whole_frame(frame: Any, infer_dtype: Callable[[Any], str]) -> Any:
+    """A named index is data. A long integer would lose digits beside a float, and True fails beside any integer."""
+    if any(frame.index.names):
+        frame = frame.reset_index(drop=all(each in frame.columns for each in frame.index.names))
+    for place, (_, column) in enumerate(frame.items()):
+        if infer_dtype(column).startswith("mixed-integer"):
+            frame = frame.copy(deep=False)
+            frame.isetitem(place, type(column)(_of_one_type(list(column)), index=column.index, dtype=object))
+    return frame
 
 
 def _read_dicts(space: Workspace, rows: list[Mapping[Any, Any]]) -> Rows:

@@ -8,6 +8,7 @@ from threading import Event, Thread, Timer
 import pytest
 
 from adf_nb.dataflow import CANCELLED, Outage
+from adf_nb.dataflow.duck_table import DuckLoader
 from tests.dataflow.helpers import LENIENT, codes, counts, run, save, saved
 
 DIRTY = """id,name,qty,customer
@@ -153,6 +154,7 @@ def test_what_a_second_connection_sees(shop, monkeypatch, commit, expected):
 STALLING = """
 import sys, time
 from adf_nb.dataflow import duck_table, postgres_table
+from adf_nb.dataflow.duck_table import DuckLoader
 from tests.dataflow.helpers import run
 
 address, options, commits = sys.argv[1], sys.argv[2], [None] * int(sys.argv[3])
@@ -209,3 +211,18 @@ def test_parallel_flows_into_one_table(shop):
     [thread.join() for thread in threads]
     assert sorted(result.output["rows"]["written"] for result in results if not result.error) == [0, 0, 50]
     assert sorted(path.name for path in Path().glob("rej*")) == ["rejected-2.csv", "rejected.csv"]
+
+
+def test_progress_never_goes_back(duck, monkeypatch):
+    shares, asked, commit, seen = [0, 0, 0.5], Event(), DuckLoader.commit, []
+
+    def share_done(_):
+        if not shares:
+            asked.set()
+        return shares.pop() if shares else 0
+
+    monkeypatch.setattr(DuckLoader, "share_done", share_done)
+    monkeypatch.setattr(DuckLoader, "commit", lambda loader: asked.wait(30) and commit(loader))
+    duck.load("id\n1\n2\n3\n4\n", progress=seen.append)
+    done = [each.done for each in seen]
+    assert done == sorted(done) and set(done) == {0, 2, 4}

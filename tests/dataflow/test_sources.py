@@ -157,3 +157,10 @@ def test_dicts_with_pandas_missing_value_and_times_with_and_without_a_zone(duck)
     rows = [{"n": pd.NA, "at": datetime(2024, 1, 1, 5)}, {"n": 1, "at": datetime(2024, 1, 1, 5, tzinfo=UTC)}]
     run("rows, Table('t', database=db)", {"rows": rows, "db": duck.address})
     assert duck("FROM t") == [(None, "2024-01-01 05:00:00"), (1, "2024-01-01 05:00:00+00:00")]
+
+
+def test_a_frame_of_mixed_objects_loses_nothing_and_is_not_changed(duck):
+    frame = pd.DataFrame({"long": [2**60 + 1, 0.5], "flag": [True, 2], "n": [1, 1.5]}, dtype=object)
+    run("frame, Table('t', database=db)", {"frame": frame, "db": duck.address})
+    assert duck("FROM t") == [(str(2**60 + 1), "True", 1), ("0.5", "2", 1.5)]
+    assert list(frame["long"]) == [2**60 + 1, 0.5]
