@@ -28,6 +28,15 @@ class Intake:
     """A query for the rejects among them."""
     layout: Layout | None = None
 
+    @property
+    def may_group_with_points(self) -> bool:
+        """Excel saves semicolons where 1.234 is a thousand, and a rejects file may come from such a file."""
+        return bool(self.layout and (self.layout.delimiter == ";" or _is_rejects(self.layout.header.filled)))
+
+
+def _is_rejects(names: list[str]) -> bool:
+    return len(names) > len(EXTRA_COLUMNS) and tuple(names[-len(EXTRA_COLUMNS) :]) == EXTRA_COLUMNS
+
 
 def read_csv(space: Workspace, path: Path, file: File, expected: Iterable[str]) -> Intake:
     try:
@@ -141,7 +150,7 @@ def _real_columns(space: Workspace, rows: Rows, layout: Layout) -> Rows:
         if title.strip() or space.run(f"SELECT 1 FROM {rows.relation} WHERE trim({column.sql}) <> '' LIMIT 1")
     )
     rows, own = replace(rows, columns=columns), columns[: -len(EXTRA_COLUMNS)]
-    if not own or tuple(rows.names[len(own) :]) != EXTRA_COLUMNS:
+    if not _is_rejects(rows.names):
         return rows
     restored = ", ".join(f"{unescaped(column.sql)} AS {name(unescaped_title(column.name))}" for column in own)
     view = space.view(f"SELECT {ROW}, {restored} FROM {rows.relation}")

@@ -126,6 +126,10 @@ class _Execution:
         kept = [
             Path(each).expanduser().resolve() for sink in self.flow.sinks if (each := getattr(sink, "rejected", None))
         ]
+        addresses = (getattr(part, "database", None) for part in (self.flow.source, *self.flow.sinks))
+        kept += [
+            Path(each).expanduser().resolve() for each in addresses if isinstance(each, str) and not is_postgres(each)
+        ]
         for index, file in enumerate(files):
             is_parquet(file)
             if paths[index] in paths[:index] or (file is not self.flow.source and paths[index] in kept):
@@ -160,8 +164,7 @@ class _Execution:
         intake = read_source(source, self.space, self.databases, declared)
         rows = self.source = self.account.source = intake.rows
         stated = source if isinstance(source, File) else File("")
-        semicolons = bool(intake.layout and intake.layout.delimiter == ";")
-        self.notations = Notations(self.space, rows, stated.decimal, stated.date_format, semicolons)
+        self.notations = Notations(self.space, rows, stated.decimal, stated.date_format, intake.may_group_with_points)
         self.formulas = Formulas(self.notations, declared)
         self.account.steps.append({"type": "Source", "name": name, "label": _title(source)[1], "rows": rows.count})
         if intake.layout:

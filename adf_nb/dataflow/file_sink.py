@@ -1,5 +1,6 @@
 """A CSV or Parquet file as a sink. It replaces a file of its name, all at once."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +29,8 @@ def write_file(file: File, rows: Rows, notations: Notations, diverted: bool) -> 
     if is_parquet(file):
         values, options = [_typed(column, notations) for column in rows.columns], "FORMAT parquet"
     else:
+        if diverted:  # it is read many times, and each time would search all of the source
+            rows = replace(rows, relation=space.table(f"SELECT * FROM {rows.relation}")[0])
         values = [_standard(column, rows, notations) for column in rows.columns]
         if diverted:
             exact = [f"CAST({value} AS VARCHAR)" for value in values]

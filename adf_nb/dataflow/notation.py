@@ -92,8 +92,8 @@ class Notations:
     source: Rows
     decimal: str | None = None
     date_format: str | None = None
-    semicolons: bool = False
-    """The source is CSV as Excel saves it where the comma is the decimal mark."""
+    may_group_with_points: bool = False
+    """The source may well be from where the comma is the decimal mark."""
     _found: dict[tuple[str, Column], Notation] = field(default_factory=dict)
 
     def numbers(self, column: Column) -> Notation:
@@ -134,20 +134,20 @@ class Notations:
         marked = "(contains(v, ',') OR contains(v, '.'))"
         for among in (f"{ROW} <= {SAMPLE} AND {marked}", marked):
             points, commas, either_point, either_comma = self._count(column, [*tests, *either], among)
-            points += 0 if self.semicolons else either_point
+            points += 0 if self.may_group_with_points else either_point
             if points != commas:
                 return _numbers("." if points > commas else ",")
         if not (points or either_point or either_comma):
             return POINT
         if (index := self._elsewhere(column, tests)) is not None:
             return _numbers(".,"[index])
-        if either_comma or (either_point and self.semicolons):
+        if either_comma or (either_point and self.may_group_with_points):
             raise self._ambiguous(
                 column,
                 " OR ".join(either),
                 'could have decimals or thousands. Say which mark is the decimal one: File(..., decimal=",") or ".".',
             )
-        return _numbers("," if self.semicolons else ".")
+        return _numbers("," if self.may_group_with_points else ".")
 
     def _find_dates(self, column: Column) -> Notation:
         if self.date_format:

@@ -226,3 +226,12 @@ def test_progress_never_goes_back(duck, monkeypatch):
     duck.load("id\n1\n2\n3\n4\n", progress=seen.append)
     done = [each.done for each in seen]
     assert done == sorted(done) and set(done) == {0, 2, 4}
+
+
+def test_reloaded_rejects_are_not_read_in_another_notation(duck):
+    duck.create("id INTEGER, price DECIMAL(8,3)")
+    duck.load("id;price\n1;1,5\nx;1.234\n", LENIENT)
+    corrected = Path("rejected.csv").read_text(encoding="utf-8").replace("x,", "2,", 1)
+    assert "is ambiguous: '1.234'" in duck.load(corrected).error.message
+    duck.load(corrected, source="File('in.csv', decimal=',')")
+    assert duck.column("price") == [1.5, 1234]

@@ -136,3 +136,9 @@ def test_diverted_text_is_no_formula_and_the_output_says_so():
     assert [row["'=note"] for row in saved("aside.csv")] == [f"'{note}" for note in notes[:3]] + notes[3:]
     assert result.output["steps"][1]["streams"][0]["escaped"] == 3
     assert [row["=note"] for row in saved("rest.csv")] == notes
+
+
+def test_a_file_sink_does_not_replace_the_flows_database():
+    run("Query('SELECT 1 AS id'), Table('t', database='shop.db')")
+    assert "uses shop.db twice" in run("Query('FROM t', database='shop.db'), File('shop.db')").error.message
+    assert counts(run("Query('FROM t', database='shop.db'), File('out.csv')"))["written"] == 1
