@@ -2,6 +2,7 @@
 
 The rows are copied to a temporary table, and a loop on the server inserts them one by one and catches each row's
 error. So triggers, exclusion constraints and partitions all count, and the messages are the server's own.
+That takes three times as long as one statement, so where a forecast holds, only the bad rows go through the loop.
 """
 
 import csv
@@ -14,6 +15,7 @@ import psycopg
 from adf_nb.dataflow import rejects as causes
 from adf_nb.dataflow.conversion import ANY_NUMBER
 from adf_nb.dataflow.duck_catalog import name_parts
+from adf_nb.dataflow.postgres_forecast import Turn, forecast
 from adf_nb.dataflow.postgres_types import duck_type, postgres_type
 from adf_nb.dataflow.screening import Fitted, Rule, Target, screen
 from adf_nb.dataflow.sql import ROW, name, text, within
@@ -48,7 +50,9 @@ ORDER BY typed.attnum
 _LOOP = """
 DECLARE staged record; detail text; constraint_name text; inserted bigint := 0;
 BEGIN
-    FOR staged IN SELECT * FROM pg_temp.adf_nb_rows ORDER BY number LOOP
+    FOR staged IN SELECT * FROM pg_temp.adf_nb_rows
+        WHERE $1 = 0 OR number IN (SELECT number FROM pg_temp.adf_nb_turns WHERE turn = $1) ORDER BY number
+    LOOP
         BEGIN
             {guards}
             INSERT INTO {table} ({columns}) VALUES ({values});
@@ -76,7 +80,8 @@ class PostgresLoader:
     def __init__(self, table: Table, space: Workspace, connection: psycopg.Connection[Any]) -> None:
         self.table, self.space, self.connection = table, space, connection
         self._describe()
-        self._select = self._rejects = ""
+        self._select = self._rejects = self._insert_rest = ""
+        self._forecast: str | None = None
         self._share = 0.0
 
     def _describe(self) -> None:
@@ -119,7 +124,7 @@ class PostgresLoader:
 
     def _prepare(self, filled: list[Target]) -> None:
         """The casts name no length, as `::varchar(5)` would cut a value short without an error."""
-        guards = (
+        guards = "".join(
             _GUARD.format(
                 value=f"staged.c{index}",
                 declared=target.declared,
@@ -129,17 +134,22 @@ class PostgresLoader:
             for index, target in enumerate(filled)
             if target.declared.startswith("numeric(") and not target.type.startswith("DECIMAL")
         )
-        loop = _LOOP.format(
-            guards="".join(guards),
-            table=self._name,
-            columns=", ".join(name(target.name) for target in filled),
-            values=", ".join(f"staged.c{index}::{self._casts[target.name]}" for index, target in enumerate(filled)),
-            stops=self.table.on_error == "stop",
+        casts = {target.name: f"staged.c{index}::{self._casts[target.name]}" for index, target in enumerate(filled)}
+        columns, values, stops = ", ".join(map(name, casts)), ", ".join(casts.values()), self.table.on_error == "stop"
+        loop = _LOOP.format(guards=guards, table=self._name, columns=columns, values=values, stops=stops)
+        self._forecast = None if guards else forecast(self._run, self._name, casts)
+        self._insert_rest = (
+            f"INSERT INTO {self._name} ({columns}) SELECT {values} FROM pg_temp.adf_nb_rows AS staged "
+            "WHERE number NOT IN (SELECT number FROM pg_temp.adf_nb_turns) ORDER BY staged.number"
         )
         stored = ", ".join(f"c{index} text" for index in range(len(filled)))
         self._run(f"CREATE TEMP TABLE adf_nb_rows (number bigint, {stored})")
+        self._run("CREATE TEMP TABLE adf_nb_turns (number bigint, turn integer)")
         self._run(
-            "CREATE FUNCTION pg_temp.adf_nb_load() RETURNS SETOF record LANGUAGE plpgsql AS "
+            "SET jit = off; SET work_mem = '32MB'"
+        )  # a chunk is too small to compile for, and is sorted in memory
+        self._run(
+            "CREATE FUNCTION pg_temp.adf_nb_load(integer) RETURNS SETOF record LANGUAGE plpgsql AS "
             + text("#variable_conflict use_variable" + loop)
         )
         indexes = "SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = %s::regclass"
@@ -152,8 +162,8 @@ class PostgresLoader:
         for start in range(first, last + 1, _CHUNK):
             self._share = (start - first) / (last + 1 - first)
             self._send(start, min(start + _CHUNK - 1, last))
-            *errors, total = self._run("SELECT * FROM pg_temp.adf_nb_load() AS (a bigint, b text, c text, d text)")
-            inserted += total[0]
+            taken, errors = self._as_forecast() or self._one_by_one(Turn.ALL)
+            inserted += taken
             refused += errors
             if errors and self.table.on_error == "stop":
                 break
@@ -162,6 +172,26 @@ class PostgresLoader:
                 refused = []
         self._record(refused)
         return inserted
+
+    def _one_by_one(self, turn: Turn) -> tuple[int, list[Any]]:
+        """The number of rows that went in, and the errors of the others."""
+        *errors, total = self._run(f"SELECT * FROM pg_temp.adf_nb_load({turn}) AS (a bigint, b text, c text, d text)")
+        return total[0], errors
+
+    def _as_forecast(self) -> tuple[int, list[Any]] | None:
+        """The same, if the forecast holds. Once it has not, it is given up."""
+        if not self._forecast:
+            return None
+        with suppress(psycopg.DatabaseError), self.connection.transaction():  # a savepoint
+            self._run(f"TRUNCATE pg_temp.adf_nb_turns; INSERT INTO pg_temp.adf_nb_turns {self._forecast}")
+            taken_before, broken = self._one_by_one(Turn.BEFORE)
+            inserted = self.connection.execute(self._insert_rest.encode()).rowcount
+            taken_after, repeated = self._one_by_one(Turn.AFTER)
+            if taken_before or taken_after:
+                raise psycopg.Rollback
+            return inserted, broken + repeated
+        self._forecast = None
+        return None
 
     def _send(self, first: int, last: int) -> None:
         path = self.space.file(".csv")

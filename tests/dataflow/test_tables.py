@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import duckdb
 import pytest
 
+from adf_nb.dataflow.postgres_table import PostgresLoader
 from tests.dataflow.helpers import LENIENT, Database, codes, counts, run, saved
 
 
@@ -125,3 +126,24 @@ def test_postgres_rounds_no_number(pg, kind, fits, rounded):
     pg.create(f"id INTEGER, n {kind}")
     pg.load(f"id,n\n1,{fits}\n2,{rounded}\n", LENIENT)
     assert (pg.column(), codes()) == ([1], {2: 245})
+
+
+@pytest.mark.parametrize(
+    ("more", "holds", "names"),
+    [
+        ("", [True], "bce"),
+        ("CREATE UNIQUE INDEX ON t (lower(name))", [False], "bce"),
+        ("ALTER TABLE t ADD UNIQUE (qty)", [False], "bCe"),
+        ("ALTER TABLE t ADD n serial", [False], "bce"),
+    ],
+)
+def test_postgres_loads_the_same_whether_or_not_the_forecast_holds(pg, monkeypatch, more, holds, names):
+    pg("CREATE TABLE parent AS SELECT 1 AS id; ALTER TABLE parent ADD PRIMARY KEY (id)")
+    pg.create("id int PRIMARY KEY, name text NOT NULL, qty int CHECK (qty > 0), parent int REFERENCES parent")
+    pg(more or "SELECT")
+    seen, attempt = [], PostgresLoader._as_forecast
+    monkeypatch.setattr(PostgresLoader, "_as_forecast", lambda loader: seen.append(attempt(loader)) or seen[-1])
+    rows = ["9,a,1,2", "9,b,1,1", "3,c,1,", "3,C,2,1", "4,,3,1", "5,d,0,1", "2,e,4,1", "7,E,4,1"]
+    pg.load("id,name,qty,parent\n" + "\n".join(rows[: 7 + ("INDEX" in more)]), LENIENT)
+    assert ([bool(each) for each in seen], "".join(pg.column("name"))) == (holds, names)
+    assert [codes()[row] for row in (1, 5, 6)] == [547, 515, 547]
