@@ -465,3 +465,24 @@ def test_the_cache_sees_a_change_inside_an_object_that_the_function_reads(made, 
 def test_a_password_is_masked_in_a_list_of_any_length(last):
     run = define("A = Python(lambda: rows)", rows=[*range(20_000), last]).run()
     assert len(run["A"].output) == 20_001 and "pa55w0rd" not in str(run["A"].output)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A = Python(connect, args=['Driver={ODBC Driver 18};Server=db;Uid=me;Pwd={pa55w0rd};Encrypt=yes'])",
+        "A = Python(connect, args=['Data Source=db;User Id=me;Password=pa55w0rd'])",
+        "A = Python(connect, args={'DB_PASSWORD': 'pa55w0rd'})",
+        "password = Parameter('pa55w0rd')\nA = Python(connect, args={'password': password})",
+        "A = Python(refuse)",
+    ],
+)
+def test_the_password_of_any_database_stays_out_of_sight(text):
+    def connect(*args, **keywords):
+        raise OSError(f"no way in with {args} {keywords}")
+
+    address = "mssql+pyodbc://me:pa55w0rd@db/shop"
+    pipeline = define(text, connect=connect, refuse=lambda: connect(address))
+    run = pipeline.run()
+    shown = f"{run['A'].input} {run['A'].traceback} {run.why()} {run.error} {pipeline.to_cell()} {pipeline.to_adf()}"
+    assert "no way in" in shown and "pa55w0rd" not in shown

@@ -4,20 +4,22 @@ import re
 from typing import Any
 
 from adf_nb.expressions.syntax import is_dynamic
-from adf_nb.model.addresses import hide_passwords, is_postgres, passwords_in, without_password
+from adf_nb.model.addresses import hide_passwords, is_connection_string, is_postgres, passwords_in, without_password
 from adf_nb.model.adf import PipelineResource
 from adf_nb.model.definition import Definition
 from adf_nb.model.program import Program
 
+_PASSWORD_KEY = re.compile(r"(?i)(?:\w*_|db|sql)?(?:password|passwd|pwd)")
+
 
 def _is_address(text: str) -> bool:
     """A Python activity may be given the address of any kind of database."""
-    return is_postgres(text) or bool(re.match(r"(?!https?:)[\w+]+://", text))
+    return is_postgres(text) or is_connection_string(text) or bool(re.match(r"(?!https?:)[\w+]+://", text))
 
 
 def is_password(key: Any, value: Any) -> bool:
     """Whether a field holds one by itself, as in `args={"password": "..."}`."""
-    return key in ("password", "passwd", "pwd") and isinstance(value, str) and not is_dynamic(value)
+    return isinstance(value, str) and bool(_PASSWORD_KEY.fullmatch(str(key))) and not is_dynamic(value)
 
 
 def passwords_among(value: Any) -> list[str]:
@@ -39,9 +41,12 @@ def discreet_text(text: str) -> str:
     return without_password(text) if _is_address(text) else hide_passwords(text)
 
 
-def _discreet(value: Any) -> Any:
+def _discreet(value: Any, name: Any = None) -> Any:
+    """The default of a parameter or a variable goes by that one's name."""
+    if is_password(name, value):
+        return ""
     if isinstance(value, dict):
-        return {key: "" if is_password(key, item) else _discreet(item) for key, item in value.items()}
+        return {key: _discreet(item, name if key == "defaultValue" else key) for key, item in value.items()}
     if isinstance(value, list):
         return [_discreet(item) for item in value]
     return discreet_text(value) if isinstance(value, str) else value
