@@ -238,6 +238,7 @@ def use(random, pipeline, folder):
         lambda: _shown(pipeline.run(fail=failing, real=False)),
         lambda: pipeline.lab().close(),
         lambda: repr(pipeline.outcomes()),
+        lambda: (pipeline.to_html(), pipeline.to_svg(), pipeline.to_dot(), pipeline.to_mermaid()),
         lambda: pipeline.export(folder / "out", random.choice(["git", "arm", "fabric"]), overwrite=True),
         lambda: adf_nb.parse(pipeline.to_cell(), pipeline.name),
         lambda: adf_nb.load(pipeline.to_adf(normalize=True)),

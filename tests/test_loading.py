@@ -90,3 +90,11 @@ def test_nothing_to_load(tmp_path):
         load(tmp_path / "factroy")
     with pytest.raises(LoadError, match="no pipeline in"):
         load(tmp_path)
+
+
+def test_progress_in_a_script_that_has_imported_ipykernel(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("ipykernel")
+    monkeypatch.setattr("adf_nb.views.progress.DELAY", 0)
+    adf_nb.parse("Load = Copy()", "p").export(tmp_path)
+    assert list(adf_nb.load(tmp_path)) == ["p"]
+    assert capsys.readouterr().out == ""

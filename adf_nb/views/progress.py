@@ -18,11 +18,16 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         def report(done: int, total: int) -> None:
             nonlocal due, draw
             if monotonic() >= due:
-                draw = draw or (_in_notebook if "ipykernel" in sys.modules else _on_terminal)(label, stack)
+                draw = draw or (_in_notebook if _in_a_kernel() else _on_terminal)(label, stack)
                 draw(done, total)
                 due = monotonic() + 0.1
 
         yield report
+
+
+def _in_a_kernel() -> bool:
+    """Without importing IPython, which is slow. A script may well have imported it, and be in no kernel."""
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
 def _in_notebook(label: str, stack: ExitStack) -> Callable[[int, int], object]:
