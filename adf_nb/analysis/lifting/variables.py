@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from adf_nb.analysis.diagrams import Cases
-from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, Explorer, agreeing, bounded, within
+from adf_nb.analysis.lifting.alternatives import LOST, Alternatives, Explorer, agreeing, blurred, bounded, within
 from adf_nb.analysis.lifting.relevance import Relevance
 from adf_nb.analysis.ordering import before, side_by_side
 from adf_nb.analysis.space import Space
 from adf_nb.analysis.trace import Doubt
 from adf_nb.model.definition import Step
+
+_GATHERED = 8
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,12 @@ class Use:
     """The parallel ForEach around it."""
     lane: int
     """0 or 1 for the first two iterations of that, and 2 for all the others."""
+
+
+def _gathered(earlier: Alternatives[Any] | None, new: Alternatives[Any]) -> Alternatives[Any]:
+    """The values of one use over the passes of a loop. Few are kept, as each pass may bring a longer one."""
+    values = bounded([*(earlier or ()), *new])
+    return blurred(values) if earlier and len(values) > _GATHERED else values
 
 
 class Variables:
@@ -46,7 +54,7 @@ class Variables:
     def note_reads(self, step: Step, cases: Cases) -> None:
         for key in self.relevance.variables_read.get(step, ()):
             seen, use = self._seen.setdefault(key, {}), self._use(step)
-            seen[use] = bounded([*seen.get(use, ()), *within(self.values[key], cases)])
+            seen[use] = _gathered(seen.get(use), within(self.values[key], cases))
 
     def write(self, step: Step, key: str, new: Alternatives[Any]) -> None:
         """A value that a step beside this one has set stays possible, since either may come last."""
@@ -58,7 +66,7 @@ class Variables:
             if step.type == "SetVariable":
                 beside = (values for other, values in written.items() if self._side_by_side(use, other))
                 rivals = [each for values in beside for each in within(values, cases)]
-            written[use] = bounded([*written.get(use, ()), *new])
+            written[use] = _gathered(written.get(use), new)
         self.values[key] = bounded([*new, *rivals, *within(old, ~cases)])
 
     def _where(self, values: Alternatives[Any]) -> Cases:
