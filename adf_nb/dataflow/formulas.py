@@ -25,7 +25,7 @@ Node = dict[str, Any]
 """Part of the tree that DuckDB's json_serialize_sql gives."""
 
 _ON_TEXT = ("||", "concat", "concat_ws", "hash", "md5", "OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL")
-_CHOICES = ("CASE_EXPR", "OPERATOR_COALESCE")
+_CHOICES = ("CASE_EXPR", "OPERATOR_COALESCE", "least", "greatest", "min", "max")
 _TIDYING = ("COLUMN_REF", *_CHOICES, "nullif", "trim", "ltrim", "rtrim", "replace", "regexp_replace")
 """What these give is still the source's value."""
 _LOOKS = {NUMBER: r"'-?\d+(\.\d+)?'", DATE: rf"'{ISO_DAY}.*'"}

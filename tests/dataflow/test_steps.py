@@ -117,7 +117,9 @@ def test_refusals(steps, message):
     assert Path("out.csv").read_text() == "old"
 
 
-@pytest.mark.parametrize("sql", ["CASE WHEN id = 1 THEN zip END", "coalesce(zip, other)", "if(id > 1, other, zip)"])
+@pytest.mark.parametrize(
+    "sql", ["CASE WHEN id = 1 THEN zip END", "coalesce(zip, other)", "if(id > 1, other, zip)", "least(zip, other)"]
+)
 def test_a_chosen_code_keeps_its_zeros(duck, sql):
     duck.load("id,zip,other\n1,01067,10115\n2,,20095\n", steps=f"Derive(chosen={sql!r})")
     assert duck.column("chosen")[0] == "01067"
