@@ -149,3 +149,13 @@ longer = Variable("")
 """
     run = parse(FLAG + log).run(fail=["Poll"], durations={"Poll": 30})
     assert (run.duration, len(executions(run, "Add")) < 1000) == (WEEK, True)
+
+
+def test_a_loop_on_the_return_value_of_a_fabric_child_is_seen_to_be_endless():
+    root = """
+with Until("@activity('Call').output.pipelineReturnValue.done", timeout="7d") as Loop:
+    Call = Activity("InvokePipeline", type_properties={"pipelineId": "child", "waitOnCompletion": True})
+"""
+    run = factory_of(child="Return(done=False)", root=root)["root"].run()
+    assert run["Loop"].status == "TimedOut"
+    assert "repeats itself unchanged" in assumed(run, "shortcut")[0]
