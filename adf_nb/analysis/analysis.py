@@ -81,42 +81,28 @@ class Analysis:
     def can_fail(self) -> list[Step]:
         return [step for step in self.program.steps() if step in self.space.failure_of]
 
-    def _starts(self, definition: Definition, route: Sequence[Step] | None) -> dict[Trace, Cases]:
-        if route is None:
-            return {trace: self._started[trace] for trace in self._traces.get(definition, ())}
-        starts = {self.root: self.space.covered}
-        for step in route:
-            callers, starts = starts, {}
-            for caller, started in callers.items():
-                for (call, child), cases in caller.calls.items():
-                    if call is step:
-                        starts[child] = starts.get(child, self.space.never) | started & cases
-        return starts
-
-    def fate(self, step: Step, route: Sequence[Step] | None = None) -> Fate:
-        """Over all its executions, or those that a `route` of calls from the root leads to."""
+    def fate(self, step: Step) -> Fate:
+        """Over all its executions."""
         if step in self.root.fates:
             return self.root.fates[step]
-        if route is None and step in self._fates:
-            return self._fates[step]
-        fate = Fate.blank(self.space.never)
-        for trace, started in self._starts(step.definition, route).items():
-            if step in trace.fates:
-                fate.include(trace.fates[step], started)
-        return self._fates.setdefault(step, fate) if route is None else fate
+        if step not in self._fates:
+            fate = Fate.blank(self.space.never)
+            for trace in self._traces.get(step.definition, ()):
+                if step in trace.fates:
+                    fate.include(trace.fates[step], self._started[trace])
+            self._fates[step] = fate
+        return self._fates[step]
 
-    def entered(self, scope: Scope, route: Sequence[Step] | None = None) -> Cases:
-        return self._of_scope(scope, route, lambda trace: trace.entered)
+    def entered(self, scope: Scope) -> Cases:
+        return self._of_scope(scope, lambda trace: trace.entered)
 
-    def failing(self, scope: Scope, route: Sequence[Step] | None = None) -> Cases:
+    def failing(self, scope: Scope) -> Cases:
         """Where some execution of a pipeline, a branch or a loop's body fails."""
-        return self._of_scope(scope, route, lambda trace: trace.failing)
+        return self._of_scope(scope, lambda trace: trace.failing)
 
-    def _of_scope(
-        self, scope: Scope, route: Sequence[Step] | None, sets: Callable[[Trace], dict[Scope, Cases]]
-    ) -> Cases:
-        starts = self._starts(scope.definition, route).items()
-        return self.space.any_of(started & sets(trace).get(scope, self.space.never) for trace, started in starts)
+    def _of_scope(self, scope: Scope, sets: Callable[[Trace], dict[Scope, Cases]]) -> Cases:
+        traces = self._traces.get(scope.definition, ())
+        return self.space.any_of(self._started[trace] & sets(trace).get(scope, self.space.never) for trace in traces)
 
     @cached_property
     def hides(self) -> Cases:

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 
 from adf_nb.engine.foresight import Foresight
 from adf_nb.engine.simulation import Simulation
@@ -31,12 +32,13 @@ def leanings(healthy: Simulation) -> dict[Step, list[Leaning]]:
     program, world = healthy.program, healthy.world
     given = {record.step.definition: record.frame.run.parameters for record in reversed(world.records)}
 
+    @cache
     def foresight(*faults: Step) -> Foresight:
         script = copy(healthy.script)
         script.faults = dict.fromkeys(faults, Fault())
         return Foresight(script)
 
-    with_none, with_all, with_one = foresight(), foresight(*program.steps()), dict[Step, Foresight]()
+    with_none, with_all = foresight(), foresight(*program.steps())
     found = {}
     for definition in program.definitions:
         parameters = given.get(definition, dict.fromkeys(definition.parameters, Unknown("a parameter")))
@@ -44,7 +46,7 @@ def leanings(healthy: Simulation) -> dict[Step, list[Leaning]]:
         for step in (step for step in definition.steps if step.type in DECISIONS):
             plain, widest = with_none.prospects(step, run), with_all.prospects(step, run)
             merits = {
-                (branch, fault): with_one.setdefault(fault, foresight(fault)).prospects(step, run)[branch].merit[1:]
+                (branch, fault): foresight(fault).prospects(step, run)[branch].merit[1:]
                 for branch in step.branches
                 for fault in program.steps()
                 if fault in widest[branch].faults

@@ -13,7 +13,6 @@ from adf_nb.analysis.trace import Trace
 from adf_nb.engine.influence import Influence
 from adf_nb.engine.simulation import Simulation
 from adf_nb.errors import LimitError
-from adf_nb.model.adf import is_true
 from adf_nb.model.definition import Step
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Scenario
@@ -92,7 +91,7 @@ class PortableSpace(Space):
 
 def _awaited(trace: Trace, matters: Callable[[Step], object]) -> Iterator[tuple[Trace, Cases]]:
     for (call, child), cases in trace.calls.items():
-        if matters(call) and is_true(call.properties.get("waitOnCompletion")):
+        if matters(call) and call.waits:
             yield child, cases
 
 

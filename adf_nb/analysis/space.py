@@ -12,17 +12,13 @@ from adf_nb.analysis.trace import Trace
 from adf_nb.engine.influence import Influence
 from adf_nb.model.definition import Step
 from adf_nb.model.program import Program
-from adf_nb.model.vocabulary import CONTROL_TYPES, DECISIONS
+from adf_nb.model.vocabulary import DECISIONS
 
 
 def outside_work(program: Program) -> list[Step]:
     """The steps that can fail for reasons outside the pipeline, in the order of the JSON."""
     active = set(active_steps(program))
-    return [
-        step
-        for step in program.steps()
-        if step in active and step not in program.children and (step.type not in CONTROL_TYPES or step.calls)
-    ]
+    return [step for step in program.steps() if step in active and program.is_outside_work(step)]
 
 
 def label_of(program: Program, step: Step) -> tuple[str, str]:

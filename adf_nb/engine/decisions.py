@@ -9,12 +9,16 @@ from adf_nb.engine.foresight import Foresight, branch_for
 from adf_nb.engine.observed import observed_branch
 from adf_nb.engine.state import Frame, Record
 from adf_nb.expressions import Unknown, type_name
-from adf_nb.model.definition import Scope
+from adf_nb.model.definition import Scope, Step
+
+
+def tested_value(step: Step, given: dict[str, Any]) -> Any:
+    return given["on" if step.type == "Switch" and "on" in given else "expression"]
 
 
 def decide(record: Record, foresight: Foresight) -> None:
     step, outer = record.step, record.frame
-    value = record.input["on" if step.type == "Switch" and "on" in record.input else "expression"]
+    value = tested_value(step, record.input)
     if isinstance(value, Unknown):
         branch = _assumed_branch(record, value, foresight)
     else:

@@ -11,10 +11,9 @@ from adf_nb.engine.state import PipelineRun
 from adf_nb.errors import ExpressionError
 from adf_nb.expressions import Evaluator, Unknown, partial
 from adf_nb.expressions.values import NotKnown
-from adf_nb.model.adf import is_true
 from adf_nb.model.definition import Scope, Step
 from adf_nb.model.status import FAILED, SKIPPED, SUCCEEDED, Status
-from adf_nb.model.vocabulary import CONTROL_TYPES, DECISIONS
+from adf_nb.model.vocabulary import DECISIONS
 
 _LATER = Unknown("later")
 _SIMPLE = (str, int, bool)
@@ -168,9 +167,9 @@ class Foresight:
             passed = Known(parameters_for(child, given if isinstance(given, dict) else {}, from_parent=True))
             prospect = Prospect()
             prospect.include(called := self._prospect(child.body, passed))
-            prospect.fails = called.fails and is_true(step.properties.get("waitOnCompletion"))
+            prospect.fails = called.fails and step.waits
             return prospect
-        return Prospect(work=step.type not in CONTROL_TYPES or step.type == "ExecutePipeline")
+        return Prospect(work=step.does_work)
 
     def _branch(self, step: Step, context: Known) -> Scope:
         known = branch_for(step, _attempt(step.evaluate_test, context)) or self.script.branches.get(step)

@@ -342,6 +342,16 @@ class Step:
         return any(step.inactive_mark for step in self.enclosing())
 
     @property
+    def does_work(self) -> bool:
+        """Whether it does outside work or executes a pipeline."""
+        return self.type not in CONTROL_TYPES or self.type == "ExecutePipeline"
+
+    @property
+    def waits(self) -> bool:
+        """Whether it is a call that is written to wait for its child."""
+        return is_true(self.properties.get("waitOnCompletion"))
+
+    @property
     def is_real(self) -> bool:
         """Whether it is of a type that can do real work."""
         return self.type in REAL_TYPES

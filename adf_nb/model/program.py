@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from adf_nb.errors import ScenarioError
 from adf_nb.model.definition import Definition, Step
 from adf_nb.model.validation import Problem, problem_at, problems_of
+from adf_nb.model.vocabulary import CONTROL_TYPES
 from adf_nb.wording import listing, suggest
 
 MAX_CALL_DEPTH = 40
@@ -69,6 +70,10 @@ class Program:
         """The steps that do real work in a plain run: none that was loaded, and none under a root that was."""
         steps = self.steps() if self.has_real_types and self.root.is_own else ()
         return [step for step in steps if step.hint.work and step.definition.is_own and not step.is_inactive]
+
+    def is_outside_work(self, step: Step) -> bool:
+        """A call is too, if its child is not loaded."""
+        return step not in self.children and bool(step.type not in CONTROL_TYPES or step.calls)
 
     def steps(self) -> Iterator[Step]:
         for definition in self.definitions:

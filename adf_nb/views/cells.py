@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import ipywidgets
 from IPython.core.getipython import get_ipython
+from IPython.display import display
 
 _releases: dict[str, list[Callable[[], object]]] = {}
 
@@ -32,6 +34,14 @@ def _uncache(shell: Any) -> None:
             del results[number]
             for names in (shell.user_ns, shell.user_ns_hidden):
                 names.pop(f"_{number}", None)
+
+
+def show_with_twin(widgets: list[Any], twin: dict[str, str]) -> None:
+    """Widgets above each other, until their cell is run again, and a still twin for the saved notebook."""
+    box = ipywidgets.VBox(widgets)
+    display({**box._repr_mimebundle_(), "text/plain": ""}, raw=True)
+    on_rerun(lambda: free(box))
+    display(twin, raw=True)
 
 
 def free(widget: Any) -> None:

@@ -7,13 +7,12 @@ from uuid import uuid4
 import anywidget
 import ipywidgets
 import traitlets
-from IPython.display import display
 
 from adf_nb.model.definition import Definition
 from adf_nb.model.validation import Problem
 from adf_nb.views import assets
 from adf_nb.views.call_graph import call_graph
-from adf_nb.views.cells import free, on_rerun
+from adf_nb.views.cells import show_with_twin
 from adf_nb.views.lab import Lab
 from adf_nb.views.still import still_list
 
@@ -66,8 +65,4 @@ class Explorer(anywidget.AnyWidget):
         self._lab.children[0].layout.width = "100%"
 
     def show(self, text: str) -> None:
-        """As a lab does, it leaves a still twin for the saved notebook."""
-        box = ipywidgets.VBox([self, self._lab])
-        display({**box._repr_mimebundle_(), "text/plain": ""}, raw=True)
-        on_rerun(lambda: free(box))
-        display(still_list(text, self.contents["graph"], self.contents["tag"]), raw=True)
+        show_with_twin([self, self._lab], still_list(text, self.contents["graph"], self.contents["tag"]))

@@ -5,13 +5,11 @@ from typing import Any
 from uuid import uuid4
 
 import anywidget
-import ipywidgets
 import traitlets
-from IPython.display import display
 
 from adf_nb.model.scenario import Scenario
 from adf_nb.views import assets
-from adf_nb.views.cells import free, on_rerun
+from adf_nb.views.cells import show_with_twin
 from adf_nb.views.lab import Lab
 from adf_nb.views.lettering import escape, shorten, wrap
 from adf_nb.views.paint import LOOKS
@@ -44,11 +42,7 @@ class OutcomesTable(anywidget.AnyWidget):
         self.current = next((n for n, scenario in enumerate(self._scenarios) if scenario == self._lab.scenario), -1)
 
     def show(self, text: str) -> None:
-        """As a lab does, it leaves a still twin for the saved notebook."""
-        box = ipywidgets.VBox([self, self._lab])
-        display({**box._repr_mimebundle_(), "text/plain": ""}, raw=True)
-        on_rerun(lambda: free(box))
-        display(picture_bundle(*self._still(), text, self.contents["tag"]), raw=True)
+        show_with_twin([self, self._lab], picture_bundle(*self._still(), text, self.contents["tag"]))
 
     def _still(self) -> tuple[str, float]:
         contents, width = self.contents, _RIGHT - _LEFT

@@ -6,7 +6,6 @@ from adf_nb.analysis.findings import decisions, for_each, until, validity
 from adf_nb.analysis.findings.acceptance import unknown_acceptances
 from adf_nb.analysis.findings.outcomes import outcome_flaws
 from adf_nb.analysis.findings.rules import SEVERITIES, Flaw
-from adf_nb.analysis.findings.steps import is_active
 from adf_nb.model.definition import Definition
 from adf_nb.model.program import Program
 from adf_nb.model.validation import problems_of
@@ -42,5 +41,5 @@ def _structural(definition: Definition) -> Iterator[Flaw]:
     yield from unknown_acceptances(definition)
     for step in definition.steps:
         yield from validity.name(step)
-        for check in _STEP_CHECKS if is_active(step) else ():  # ADF's validation passes over the others (C40)
+        for check in () if step.is_inactive else _STEP_CHECKS:  # ADF's validation passes over the others (C40)
             yield from check(step)

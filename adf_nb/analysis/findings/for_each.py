@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from adf_nb.analysis.findings.rules import Flaw, flaw
-from adf_nb.analysis.findings.steps import does_work, inside, variables_read
+from adf_nb.analysis.findings.steps import inside, variables_read
 from adf_nb.expressions import reads_of
 from adf_nb.expressions.reads import dynamic_texts, texts_in
 from adf_nb.expressions.syntax import unwrap
@@ -42,7 +42,11 @@ def _varies(value: Any, loop: Step) -> bool:
 
 
 def batch_count(loop: Step) -> Iterator[Flaw]:
-    if _is_parallel(loop) and loop.properties.get("batchCount") is None and any(map(does_work, inside(loop))):
+    if (
+        _is_parallel(loop)
+        and loop.properties.get("batchCount") is None
+        and any(step.does_work for step in inside(loop))
+    ):
         message = f"'{loop.name}' has no batch count, so up to 20 iterations run at once."
         yield flaw("default-batch-count", loop, f"{message} Set the number that its source and sink can bear.")
 
@@ -109,7 +113,7 @@ def _names_file(dataset: Dataset, arguments: dict[str, Any]) -> bool:
 
 def query_per_row(loop: Step) -> Iterator[Flaw]:
     """A loop over a list of tables or procedures is no such thing, nor is one that also moves data."""
-    work = [step for step in inside(loop) if does_work(step)] if loop.type == "ForEach" else []
+    work = [step for step in inside(loop) if step.does_work] if loop.type == "ForEach" else []
     if not work or any(step.type not in _QUERIES for step in work):
         return
     if step := next(filter(_passes_item_as_value, work), None):

@@ -6,7 +6,6 @@ from adf_nb.analysis.analysis import Analysis, analyse
 from adf_nb.analysis.findings import handlers, mishaps, reach, silence
 from adf_nb.analysis.findings.evidence import Evidence, bases
 from adf_nb.analysis.findings.rules import MAX_ACTIVITIES, Flaw, flaw
-from adf_nb.analysis.findings.steps import is_active, waits
 from adf_nb.errors import LimitError
 from adf_nb.model.definition import Definition, Step
 from adf_nb.model.program import Program
@@ -42,7 +41,7 @@ def _is_plain(step: Step, program: Program) -> bool:
     return (
         all(edge.conditions == {"Succeeded"} and edge.parent.type != "Fail" for edge in step.incoming)
         and not (step.type == "Until" or step.inactive_mark or step.definition.on_error)
-        and (step not in program.children or waits(step))
+        and (step not in program.children or step.waits)
         and not (step.branches and step.reads.variables)
         and not (step.outgoing and any(inner.type == "Fail" for inner in step.walk()))
         and all(other is None or (other.scope in around and fields == {"output"}) for other, fields in read)
@@ -50,7 +49,7 @@ def _is_plain(step: Step, program: Program) -> bool:
 
 
 def _search(program: Program, definitions: Collection[Definition]) -> Iterator[Flaw]:
-    steps = [step for definition in definitions for step in definition.steps if is_active(step)]
+    steps = [step for definition in definitions for step in definition.steps if not step.is_inactive]
     open_checks = [(check, step) for step in steps for check in _CHECKS]
     unseen: list[Step] = steps
     limits = []

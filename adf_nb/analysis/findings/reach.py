@@ -12,7 +12,7 @@ from adf_nb.analysis.analysis import Analysis, analyse
 from adf_nb.analysis.findings.evidence import Evidence, bases
 from adf_nb.analysis.findings.handlers import is_or_gate, left_unhandled, watched_by
 from adf_nb.analysis.findings.rules import Flaw, flaw
-from adf_nb.analysis.findings.steps import is_active, quoted_names, variables_read
+from adf_nb.analysis.findings.steps import quoted_names, variables_read
 from adf_nb.analysis.fixes.proofs import mend_shared
 from adf_nb.engine.simulation import Simulation
 from adf_nb.engine.state import Record
@@ -49,7 +49,7 @@ def _could_be_unmeant(step: Step) -> bool:
 
 def _alone(definition: Definition) -> Analysis:
     program = Program(definition)
-    can_fail = [step for step in definition.steps if is_active(step) and step.type != "Fail"]
+    can_fail = [step for step in definition.steps if not step.is_inactive and step.type != "Fail"]
     return analyse(program, bases(program)[-1], can_fail)
 
 

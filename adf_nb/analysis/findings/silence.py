@@ -6,7 +6,7 @@ from functools import partial
 
 from adf_nb.analysis.findings.evidence import Evidence, Witness, failures
 from adf_nb.analysis.findings.rules import Flaw, Severity, flaw
-from adf_nb.analysis.findings.steps import does_work, quoted_names, variables_read, waits
+from adf_nb.analysis.findings.steps import quoted_names, variables_read
 from adf_nb.analysis.fixes.proofs import mend_silence
 from adf_nb.engine import rules
 from adf_nb.engine.simulation import Simulation
@@ -21,7 +21,7 @@ RULE = "silent-failure"
 
 def silent_failure(step: Step, evidence: Evidence) -> Iterator[Flaw]:
     analysis, scope, fate = evidence.analysis, step.scope, evidence.analysis.fate(step)
-    if step in evidence.program.children and not waits(step):
+    if step in evidence.program.children and not step.waits:
         yield from _not_awaited(step, evidence)
     if step.definition.on_error and step.branches:
         return  # a policy judges the steps inside it
@@ -46,7 +46,7 @@ def _not_awaited(step: Step, evidence: Evidence) -> Iterator[Flaw]:
     """A child that is started like this from several places is a service, such as a logger, and is meant to be."""
     analysis, child = evidence.analysis, evidence.program.children[step]
     calls = (each for caller in set(step.definition.catalog.definitions.values()) for each in caller.steps)
-    if any(each is not step and each.calls == step.calls and not waits(each) for each in calls):
+    if any(each is not step and each.calls == step.calls and not each.waits for each in calls):
         return
 
     def shows(simulation: Simulation) -> Record | None:
@@ -62,7 +62,7 @@ def _not_awaited(step: Step, evidence: Evidence) -> Iterator[Flaw]:
 def _describe(step: Step, witness: Witness, evidence: Evidence) -> Flaw:
     reactions = _reactions(witness.record)
     acting = [each for each in reactions if each.type != "Wait"]
-    handlers = [each for each in acting if does_work(each)] or acting
+    handlers = [each for each in acting if each.does_work] or acting
     opening = f"When {_circumstances(step, witness, evidence)}, the run still succeeds"
     severity: Severity = "warning"
     if handlers and all(each.scope.owner in acting and _runs_anyway(each, evidence) for each in handlers):

@@ -2,26 +2,12 @@
 
 from collections.abc import Sequence
 
-from adf_nb.model.adf import is_true
 from adf_nb.model.definition import Step
-from adf_nb.model.vocabulary import CONTROL_TYPES
 from adf_nb.wording import listing
 
 
-def is_active(step: Step) -> bool:
-    return not any(around.inactive_mark for around in step.enclosing())
-
-
 def inside(loop: Step) -> list[Step]:
-    return [step for step in loop.branches[0].walk() if is_active(step)]
-
-
-def does_work(step: Step) -> bool:
-    return step.type not in CONTROL_TYPES or step.type == "ExecutePipeline"
-
-
-def waits(call: Step) -> bool:
-    return is_true(call.properties.get("waitOnCompletion"))
+    return [step for step in loop.branches[0].walk() if not step.is_inactive]
 
 
 def variables_read(step: Step) -> set[str]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from adf_nb.analysis.findings.rules import Flaw, flaw
-from adf_nb.analysis.findings.steps import does_work, inside, variables_read
+from adf_nb.analysis.findings.steps import inside, variables_read
 from adf_nb.analysis.findings.validity import fixed_value
 from adf_nb.expressions import reads_of
 from adf_nb.model.definition import Step
@@ -20,7 +20,7 @@ def pause(loop: Step) -> Iterator[Flaw]:
     steps = inside(loop) if loop.type == "Until" else []
     if loop.type != "Until" or any(step.type == "Wait" for step in steps):
         return
-    work, written = [step for step in steps if does_work(step)], {step.writes for step in steps}
+    work, written = [step for step in steps if step.does_work], {step.writes for step in steps}
     if any(step.type not in _PROBES or written & variables_read(step) for step in work):
         return
     test = reads_of(loop.test)

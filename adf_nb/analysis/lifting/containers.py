@@ -11,6 +11,7 @@ from adf_nb.analysis.lifting.steps import attempt
 from adf_nb.analysis.lifting.walker import NOT_FOLLOWED, Walker
 from adf_nb.analysis.trace import Doubt
 from adf_nb.engine.attempts import conclude_container
+from adf_nb.engine.decisions import tested_value
 from adf_nb.engine.for_each import ASSUMED_ITEMS, queues_of
 from adf_nb.engine.foresight import branch_for
 from adf_nb.engine.state import Record
@@ -47,7 +48,7 @@ def decide(walker: Walker, sheet: Sheet, step: Step, inputs: Alternatives[Any]) 
     records: Alternatives[Record] = []
     branches: Alternatives[Scope] = []
     for given, cases in inputs:
-        value = given["on" if step.type == "Switch" and "on" in given else "expression"]
+        value = tested_value(step, given)
         if isinstance(value, Unknown):
             walker.doubt(Doubt(step, NOT_FOLLOWED), cases if is_lost(value) else walker.space.never)
             walker.fate(step).undecided |= cases

@@ -22,15 +22,9 @@ _ENDLESS = sys.maxsize
 _PLAIN = Fault()
 
 
-class _Endings(list[Alternatives[Record | None]]):
-    """For each step its last record, or None where it was skipped. The engine reads it through `picked`."""
-
-    def __init__(self, size: int, explorer: Explorer, cases: Cases) -> None:
-        super().__init__([[(None, cases)]] * size)
-        self.picked = _Picked(self, explorer)
-
-
 class _Picked:
+    """A sheet's endings, read as the engine reads the records of a frame."""
+
     def __init__(self, endings: list[Alternatives[Record | None]], explorer: Explorer) -> None:
         self._endings, self._explorer = endings, explorer
 
@@ -54,8 +48,9 @@ class Sheet(Frame):
     ) -> None:
         super().__init__(run, scope, owner, lambda _: None, item, iteration)
         self.left, self.waiting = _ENDLESS, dict.fromkeys(scope.steps, _ENDLESS)
-        self.endings = _Endings(len(scope.steps), stage.explorer, stage.space.always)
-        self.records = cast(Any, self.endings.picked)
+        self.endings: list[Alternatives[Record | None]] = [[(None, stage.space.always)]] * len(scope.steps)
+        """For each step its last record, or None where it was skipped."""
+        self.records = cast(Any, _Picked(self.endings, stage.explorer))
         self.fails = stage.space.never
         self.culprits: Alternatives[Record] = []
         """The record that it is blamed on, where it fails (C15)."""

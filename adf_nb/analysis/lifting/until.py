@@ -1,5 +1,6 @@
 """Until: pass after pass, until every scenario has ended it or is seen to repeat itself."""
 
+from functools import partial
 from typing import Any
 
 from adf_nb.analysis.diagrams import Cases
@@ -83,7 +84,7 @@ class _Loop:
             else:
                 walker.fate(step).refused |= each
                 error = value if isinstance(value, ExpressionError) else not_a_boolean(value)
-                self.records.append((self.stage.carry_out(self._record(), lambda r, e=error: refuse(r, e)), each))  # type: ignore[misc]
+                self.records.append((self.stage.carry_out(self._record(), partial(refuse, error=error)), each))
         return false, unknown
 
     def _record(self) -> Record:

@@ -19,7 +19,6 @@ from adf_nb.engine.state import Record
 from adf_nb.errors import ExpressionError, LimitError
 from adf_nb.expressions import Evaluator
 from adf_nb.model.definition import Step
-from adf_nb.model.vocabulary import CONTROL_TYPES
 
 MAX_VISITS = 200_000
 
@@ -70,8 +69,9 @@ class _Visitor:
             if child := self.stage.program.children.get(step):
                 self._inputs[step] = lift_call(step.input_settings, self.stage.relevances[child].parameters)
             else:
-                vague = step.type not in CONTROL_TYPES or step.type == "ExecutePipeline"
-                self._inputs[step] = lift_fields(step.input_settings, lambda _, value: lift(value, vague))
+                self._inputs[step] = lift_fields(
+                    step.input_settings, lambda _, value: lift(value, vague=step.does_work)
+                )
         return self._inputs[step]
 
     def _check_outputs(self, walker: Walker, step: Step, cases: Cases) -> None:

@@ -20,7 +20,6 @@ from adf_nb.expressions.timestamps import Timestamp, ticks_of
 from adf_nb.model.program import Program
 from adf_nb.model.scenario import Fault, Scenario
 from adf_nb.model.status import SUCCEEDED
-from adf_nb.model.vocabulary import CONTROL_TYPES
 from adf_nb.model.windows import Schedule, TriggerError
 
 _ARM_EXPRESSION = re.compile(r"\[\w+\(.*\]")
@@ -144,7 +143,5 @@ class Runner:
         """What fails if no activity is named: the first outside work of a healthy run or, with none, its first step."""
         healthy, program = Try(0, 0, self.plan.schedule.boundary(1), {}), self.plan.program
         steps = [record.step for record in self.simulate(healthy, healthy).world.records if record.status is SUCCEEDED]
-        work = [
-            step for step in steps if step not in program.children and (step.type not in CONTROL_TYPES or step.calls)
-        ]
+        work = list(filter(program.is_outside_work, steps))
         return next(map(program.name_of, work or steps or program.root.steps), None)
